@@ -1,0 +1,49 @@
+"""Test proven convergence rates by Monte Carlo: an exponent, an interval and a verdict."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ratecheck.inference import Rate, RateCheck, RateFit, check_rate, fit_rate
+    from ratecheck.runner import Study, StudyResult, load
+    from ratecheck.testing import assert_rate
+    from ratecheck.theory import Claim
+
+__all__ = [
+    "Claim",
+    "Rate",
+    "RateCheck",
+    "RateFit",
+    "Study",
+    "StudyResult",
+    "assert_rate",
+    "check_rate",
+    "fit_rate",
+    "load",
+]
+
+# Imported on first use, so that `ratecheck --help` and the pytest plugin start at once.
+_HOMES = {
+    "Claim": "theory",
+    "Rate": "inference",
+    "RateCheck": "inference",
+    "RateFit": "inference",
+    "Study": "runner",
+    "StudyResult": "runner",
+    "assert_rate": "testing",
+    "check_rate": "inference",
+    "fit_rate": "inference",
+    "load": "runner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
