@@ -1,0 +1,56 @@
+"""Checks on arguments, each raising a ValueError that names the argument."""
+
+import math
+import numbers
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def check_number(
+    name: str, value: float, low: float = -math.inf, high: float = math.inf, *, above: bool = False
+) -> None:
+    """Require a finite number in [low, high], or in (low, high] if `above`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    if value < low or value > high or (above and value == low):
+        upper = f" and at most {high:g}" if high < math.inf else ""
+        raise ValueError(f"{name} must be {'above' if above else 'at least'} {low:g}{upper}, not {value:g}")
+
+
+def check_count(name: str, value: int, low: int, high: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+
+
+def as_finite(name: str, values: ArrayLike) -> np.ndarray:
+    """`values` as an array of finite floats, not copied if it already is one."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("it holds complex ones")
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinite values")
+    return array
+
+
+def as_points(name: str, x: ArrayLike) -> np.ndarray:
+    """`x`, 1-D or [sample, dimension], as a contiguous [sample, dimension] array of finite floats."""
+    points = as_finite(name, x)
+    if points.ndim < 2:
+        points = points.reshape(-1, 1)
+    if points.ndim != 2 or points.shape[1] == 0:
+        raise ValueError(f"{name} must be 1-D or [sample, dimension], not of shape {points.shape}")
+    return np.ascontiguousarray(points)
+
+
+def as_checkpoints(checkpoints: ArrayLike) -> np.ndarray:
+    """Numbers of steps, as increasing integers."""
+    steps = as_finite("checkpoints", checkpoints)
+    if steps.ndim != 1 or steps.size == 0:
+        raise ValueError(f"checkpoints must be a non-empty 1-D array, not of shape {steps.shape}")
+    if steps[0] < 1 or steps[-1] > 2**53 or (steps[1:] <= steps[:-1]).any() or (steps % 1).any():
+        raise ValueError("checkpoints must be increasing whole numbers from 1 to 2^53")
+    return steps.astype(np.int64)

@@ -1,0 +1,45 @@
+"""The one decorator for compiled code."""
+
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# Full fastmath would assume that no value is NaN or infinite, and so hide a diverging run.
+SAFE_FASTMATH = {"reassoc", "contract"}
+
+
+def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile with numba: `@jit`, or `@jit(forceinline=True)` to pass further numba options.
+
+    The code releases the GIL and divides by zero as NumPy does. It is cached on disk where a cache
+    folder is writable, and compiled once per process elsewhere.
+    """
+    if function is None:
+        return functools.partial(jit, **options)
+    options = {"nogil": True, "fastmath": SAFE_FASTMATH, "error_model": "numpy", **options}
+    # numba names a cache file after the function and watches only that function's own source file.
+    function.__qualname__ += "_" + _fingerprint(function.__module__)
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # numba found no writable folder
+        return numba.njit(function, **options)
+
+
+@functools.cache
+def _fingerprint(module: str) -> str:
+    """A hash of the modules of this package that `module` imports from, directly or not."""
+    found, waiting = {__name__}, [module]
+    while waiting:
+        for value in list(vars(sys.modules[waiting.pop()]).values()):
+            owner = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None)
+            if isinstance(owner, str) and owner.startswith(f"{__package__}.") and owner not in found:
+                found.add(owner)
+                waiting.append(owner)
+    sources = (Path(inspect.getfile(sys.modules[name])).read_bytes() for name in sorted(found - {module}))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:8]

@@ -1,0 +1,208 @@
+"""Mercer kernels. Points are 1-D arrays or [sample, dimension]."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ratecheck.learning.arguments import as_finite, as_points, check_count, check_number
+
+KernelFunction = Callable[[np.ndarray, np.ndarray], ArrayLike]
+
+MAX_FREQUENCIES = 2**16  # a step costs 0.1 ms here, a thousand times the default's
+MAX_SMOOTHNESS = 30  # the Bessel function overflows soon after, and the kernel is all but Gaussian
+
+
+class Kernel(ABC):
+    """A symmetric, positive semi-definite function K(x, a).
+
+    Subclasses define `gram`, which receives arrays that `points` has already checked.
+    """
+
+    def __call__(self, x: ArrayLike, a: ArrayLike) -> np.ndarray:
+        """The Gram matrix K(x_i, a_j)."""
+        x, a = self.points(x), self.points(a, "a")
+        if x.shape[1] != a.shape[1]:
+            raise ValueError(f"x has {x.shape[1]} dimensions but a has {a.shape[1]}")
+        return self.gram(x, a)
+
+    def points(self, x: ArrayLike, name: str = "x") -> np.ndarray:
+        """`x` as [sample, dimension], refused if it lies outside the kernel's domain."""
+        return as_points(name, x)
+
+    @abstractmethod
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray: ...
+
+    def diagonal(self, x: ArrayLike) -> np.ndarray:
+        """K(x_i, x_i)."""
+        x = self.points(x)
+        rows = 32  # balances the cost of a call against that of the entries thrown away
+        blocks = (x[start : start + rows] for start in range(0, len(x), rows))
+        return np.concatenate([np.empty(0), *(self.gram(block, block).diagonal().copy() for block in blocks)])
+
+
+@dataclass(frozen=True)
+class Brownian(Kernel):
+    """min(x, a) for x, a ≥ 0. On [0, 1] its eigenvalues are 1/(π(j − ½))²."""
+
+    def points(self, x: ArrayLike, name: str = "x") -> np.ndarray:
+        x = _on_a_line(name, x, "Brownian")
+        if x.size and x.min() < 0:
+            raise ValueError(f"{name} must be at least 0 for the Brownian kernel, but holds {x.min():g}")
+        return x
+
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
+        return np.minimum(x, a.T)
+
+    def diagonal(self, x: ArrayLike) -> np.ndarray:
+        return self.points(x)[:, 0].copy()
+
+
+@dataclass(frozen=True)
+class Fourier(Kernel):
+    """2 Σ λ_j cos(2πj(x − a)) over j = 1…frequencies, with λ_j ∝ j^−decay scaled so that K(x, x) = 1.
+
+    Its functions have period 1 and mean 0. Each λ_j belongs to a cosine and a sine.
+    """
+
+    decay: float = 2.0
+    frequencies: int = 128
+
+    def __post_init__(self) -> None:
+        check_number("decay", self.decay, 0)
+        check_count("frequencies", self.frequencies, 1, MAX_FREQUENCIES)
+
+    @property
+    def eigenvalues(self) -> np.ndarray:
+        """λ_j, once per frequency."""
+        powers = np.arange(1.0, self.frequencies + 1) ** -self.decay
+        return powers / (2 * powers.sum())
+
+    def points(self, x: ArrayLike, name: str = "x") -> np.ndarray:
+        return _on_a_line(name, x, "Fourier")
+
+    def features(self, x: ArrayLike) -> np.ndarray:
+        """[sample, feature], cosines then sines, whose inner products are the kernel."""
+        angles = 2 * np.pi * (self.points(x) % 1) * np.arange(1, self.frequencies + 1)
+        return np.hstack([np.cos(angles), np.sin(angles)]) * np.tile(np.sqrt(2 * self.eigenvalues), 2)
+
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
+        return self.features(x) @ self.features(a).T
+
+    def diagonal(self, x: ArrayLike) -> np.ndarray:
+        return np.ones(len(self.points(x)))
+
+
+@dataclass(frozen=True)
+class Gaussian(Kernel):
+    """exp(−|x − a|² / width²)."""
+
+    width: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_number("width", self.width, 0, above=True)
+
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
+        exponent = _squared_distances(x, a)
+        exponent *= -1 / self.width**2
+        return np.exp(exponent, out=exponent)
+
+    def diagonal(self, x: ArrayLike) -> np.ndarray:
+        return np.ones(len(self.points(x)))
+
+
+@dataclass(frozen=True)
+class Matern(Kernel):
+    """2^(1−ν)/Γ(ν) · s^ν K_ν(s) with s = √(2ν)|x − a| / width, where ν is `smoothness`.
+
+    ν = ½ gives exp(−|x − a| / width). Half-integers have closed forms, and are much the fastest.
+    """
+
+    width: float = 1.0
+    smoothness: float = 1.5
+
+    def __post_init__(self) -> None:
+        check_number("width", self.width, 0, above=True)
+        check_number("smoothness", self.smoothness, 0, MAX_SMOOTHNESS, above=True)
+
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
+        nu = self.smoothness
+        s = _squared_distances(x, a)
+        np.sqrt(s, out=s)
+        s *= math.sqrt(2 * nu) / self.width
+        if nu % 1 != 0.5:
+            from scipy.special import kv
+
+            with np.errstate(invalid="ignore", over="ignore"):
+                values = 2 ** (1 - nu) / math.gamma(nu) * s**nu * kv(nu, s)
+            return np.where(np.isfinite(values), values, s < 1)  # 0·∞ at either end
+        degree = int(nu)
+        terms = [2**k * math.comb(degree, k) / math.perm(2 * degree, k) for k in range(degree + 1)]
+        polynomial = np.full_like(s, terms.pop())
+        for term in reversed(terms):
+            polynomial *= s
+            polynomial += term
+        polynomial *= np.exp(np.negative(s, out=s), out=s)
+        return polynomial
+
+    def diagonal(self, x: ArrayLike) -> np.ndarray:
+        return np.ones(len(self.points(x)))
+
+
+@dataclass(frozen=True)
+class Linear(Kernel):
+    """⟨x, a⟩."""
+
+    def features(self, x: ArrayLike) -> np.ndarray:
+        return self.points(x)
+
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
+        return x @ a.T
+
+    def diagonal(self, x: ArrayLike) -> np.ndarray:
+        x = self.points(x)
+        return np.einsum("ij,ij->i", x, x)
+
+
+@dataclass(frozen=True)
+class Custom(Kernel):
+    """A user's function k(X, A) -> Gram matrix. X and A always arrive as [sample, dimension]."""
+
+    function: KernelFunction
+
+    def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
+        values = as_finite("the kernel's result", self.function(x, a))
+        if values.shape != (len(x), len(a)):
+            raise ValueError(
+                f"kernel must return a Gram matrix of shape {(len(x), len(a))} for [sample, dimension] "
+                f"arrays of shapes {x.shape} and {a.shape}, but returned shape {values.shape}"
+            )
+        return values
+
+
+def as_kernel(kernel: Kernel | KernelFunction) -> Kernel:
+    if isinstance(kernel, Kernel):
+        return kernel
+    if isinstance(kernel, type) or not callable(kernel):
+        raise ValueError(f"kernel must be a kernel such as Gaussian(), or a function k(X, A), not {kernel!r}")
+    return Custom(kernel)
+
+
+def _on_a_line(name: str, x: ArrayLike, kernel: str) -> np.ndarray:
+    x = as_points(name, x)
+    if x.shape[1] != 1:
+        raise ValueError(f"{name} must have one dimension for the {kernel} kernel, not {x.shape[1]}")
+    return x
+
+
+def _squared_distances(x: np.ndarray, a: np.ndarray) -> np.ndarray:
+    # From differences: expanding the square would lose nearby points far from the origin.
+    if x.shape[1] == 1:
+        differences = x - a.T
+        return np.square(differences, out=differences)
+    from scipy.spatial.distance import cdist
+
+    return cdist(x, a, "sqeuclidean")
