@@ -1,5 +1,5 @@
 """Kernels, losses, step sizes and the learning algorithms. Knows no statistics or files."""
 
-from ratecheck.learning import kernels
+from ratecheck.learning import kernels, losses, steps
 
-__all__ = ["kernels"]
+__all__ = ["kernels", "losses", "steps"]

@@ -1,0 +1,7 @@
+"""Kernel online gradient descent: simulations of problems with a known minimiser, and an estimator."""
+
+from ratecheck.learning.ogd import problems
+from ratecheck.learning.ogd.problems import Problem
+from ratecheck.learning.ogd.simulation import METRICS, simulate
+
+__all__ = ["METRICS", "Problem", "problems", "simulate"]

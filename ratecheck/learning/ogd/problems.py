@@ -1,0 +1,185 @@
+"""Learning problems whose minimiser f_H is known: a kernel, uniform inputs, a target and labels around it."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ratecheck.learning import kernels
+from ratecheck.learning.arguments import check_number
+from ratecheck.learning.losses import HINGE, Loss
+from ratecheck.learning.ogd.labels import Labels, labels_for
+from ratecheck.learning.ogd.spaces import LEADING_ENERGIES, BrownianSpace, FourierSpace, KernelSpace, Space
+from ratecheck.learning.steps import Schedule
+
+AMPLITUDE = 0.5  # sup|f_H|: twice the default noise, and well inside the hinge losses' limit of 1
+HINGE_AMPLITUDE = 0.9  # the limit is 1, and the largest value is only known at the quadrature nodes
+LEVELS = 10
+# The share of the error that may be missing because the expansion is finite. It bends the local slope
+# at the horizon by at most 0.03·(1 − θ), and the slope over two decades by a tenth of that.
+MAX_MISSING = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    name: str
+    space: Space
+    labels: Labels
+    target: np.ndarray = field(repr=False)  # the weights of f_H
+    description: str
+    source: float = 1.0
+
+    @property
+    def loss(self) -> Loss:
+        return self.labels.loss
+
+    @property
+    def kappa_squared(self) -> float:
+        """sup K(x, x)."""
+        return self.space.kappa_squared
+
+    @property
+    def largest_step(self) -> float:
+        """1/(Aκ²), the cap on the steps in Theorems 4, 5 and 7."""
+        return 1 / (self.loss.A * self.kappa_squared)
+
+    @functools.cached_property
+    def target_norm_squared(self) -> float:
+        """‖f_H‖², which is also the first iterate's squared distance from f_H."""
+        return float((self.target**2).sum())
+
+    @functools.cached_property
+    def initial_excess(self) -> float:
+        """The excess risk of f_1 = 0."""
+        return self._mean_excess(np.zeros_like(self.truth_at_nodes))
+
+    @functools.cached_property
+    def table(self) -> np.ndarray:
+        return self.space.tabulate(self.target)
+
+    @functools.cached_property
+    def truth_at_nodes(self) -> np.ndarray:
+        return self.space.look_up(self.table, self.space.nodes)
+
+    @property
+    def settings(self) -> dict[str, str | float]:
+        """What a study records. None of it depends on the horizon."""
+        return {**self.space.settings, "target": self.description, "labels": self.labels.describe()}
+
+    def check_horizon(self, horizon: int, schedules: Iterable[Schedule]) -> None:
+        """Refuse a run long enough to notice that the expansion is finite."""
+        for schedule in schedules:
+            step_sum = float(schedule.partial_sums(horizon))
+            if step_sum > self.largest_step_sum:
+                size = {BrownianSpace: "levels", FourierSpace: "frequencies"}.get(type(self.space), "rank")
+                raise ValueError(
+                    f"horizon {horizon:,} is more than the {self.name} problem's "
+                    f"{self.space.settings['features']:,} features resolve: the steps of {schedule} sum to "
+                    f"{step_sum:.3g}, past the limit of {self.largest_step_sum:.3g}; "
+                    f"shorten the horizon or raise {size}"
+                )
+
+    @functools.cached_property
+    def largest_step_sum(self) -> float:
+        """The Ση up to which the expansion behaves like the whole kernel.
+
+        A mode with eigenvalue λ is learnt once 2hλΣη reaches 1, where h is the risk's curvature. Until then
+        the modes beyond it hold a share (2hλΣη)^min(2r, 1) of the error, under source exponent r.
+        """
+        dropped = self.space.dropped_eigenvalue
+        if dropped == 0:
+            return np.inf
+        # An atom makes the risk the more curved the closer f is to f_H, so measure it at the dropped scale.
+        gap = AMPLITUDE * (dropped / self.kappa_squared) ** min(self.source, 0.5)
+        curvature = 2 * self._mean_excess(self.truth_at_nodes + gap) / gap**2
+        return MAX_MISSING ** (1 / min(2 * self.source, 1)) / (2 * curvature * dropped)
+
+    def _mean_excess(self, predictions: np.ndarray) -> float:
+        return float((self.space.node_weights * self.labels.excess(self.truth_at_nodes, predictions)).sum())
+
+
+@functools.lru_cache(maxsize=64)
+def hard(
+    loss: Loss, *, levels: int = LEVELS, amplitude: float = AMPLITUDE, noise: float | None = None
+) -> Problem:
+    """The Brownian kernel with a target that is only just in its space (r = ½). The error falls as 1/Ση."""
+    return _with_source("hard", BrownianSpace(levels), labels_for(loss, noise), 0.5, amplitude)
+
+
+@functools.lru_cache(maxsize=64)
+def atom(loss: Loss, *, levels: int = LEVELS, mass: float = 0.5, noise: float | None = None) -> Problem:
+    """The hard problem with a share `mass` of its labels free of noise.
+
+    The risk then grows as |f − f_H|^(1+α) and not as a square, so the Hölder exponent itself matters.
+    """
+    return _with_source("atom", BrownianSpace(levels), labels_for(loss, noise, mass), 0.5, AMPLITUDE)
+
+
+@functools.lru_cache(maxsize=64)
+def easy(loss: Loss, *, width: float = 0.5, noise: float | None = None) -> Problem:
+    """A Gaussian kernel and a smooth target. The error falls faster than the paper's bounds."""
+    return with_kernel(kernels.Gaussian(width), loss, noise=noise, name="easy")
+
+
+@functools.lru_cache(maxsize=64)
+def fourier(
+    loss: Loss, *, decay: float = 2.0, source: float = 0.5, frequencies: int = 128,
+    amplitude: float = AMPLITUDE, noise: float | None = None,
+) -> Problem:  # fmt: skip
+    """Eigenvalues j^−decay and source exponent `source`. For least squares its mean error is known exactly."""
+    check_number("decay", decay, 1, 20, above=True)  # at 1 or below, the whole kernel would be unbounded
+    space = FourierSpace(kernels.Fourier(decay, frequencies))
+    return _with_source("fourier", space, labels_for(loss, noise), source, amplitude)
+
+
+@functools.lru_cache(maxsize=64)
+def constant(loss: Loss, *, label: float = 1.0, noise: float | None = None) -> Problem:
+    """K = 1 and f_H = `label`, so every iterate is a number. A regression has no noise unless it is given."""
+    check_number("label", label)
+    labels = labels_for(loss, 0.0 if noise is None and not loss.classifies else noise)
+    if loss.code == HINGE and abs(label) >= 1:
+        raise ValueError(f"label must lie strictly between −1 and 1 for a hinge loss, not {label:g}")
+    space = KernelSpace(kernels.Custom(lambda x, a: np.ones((len(x), len(a)))), 1, 1)
+    space.settings = {"kernel": "K = 1", "features": 1}
+    return Problem("constant", space, labels, np.array([float(label)]), f"the constant {label:g}")
+
+
+def with_kernel(
+    kernel: kernels.Kernel | kernels.KernelFunction, loss: Loss, *, dimension: int = 1, rank: int = 256,
+    source: float | None = None, amplitude: float = AMPLITUDE, noise: float | None = None, name: str = "kernel",
+) -> Problem:  # fmt: skip
+    """Any kernel on the unit cube, with a smooth target or one of source exponent `source`."""
+    space, labels = KernelSpace(kernels.as_kernel(kernel), dimension, rank), labels_for(loss, noise)
+    if source is not None:
+        return _with_source(name, space, labels, source, amplitude)
+    target = _scaled(space, labels, space.smooth_target(), amplitude)
+    return Problem(name, space, labels, target, f"∫K(·, x)(½ + sin 2πx₁)dx, scaled to sup|f| = {amplitude:g}")
+
+
+NAMED: dict[str, Callable[..., Problem]] = {
+    function.__name__: function for function in (hard, easy, atom, fourier, constant)
+}
+
+
+def named(name: str, loss: Loss, **settings: float | None) -> Problem:
+    """The problem that an option names."""
+    if name not in NAMED:
+        raise ValueError(f"problem must be one of {', '.join(NAMED)}, not {name!r}")
+    return NAMED[name](loss, **settings)
+
+
+def _with_source(name: str, space: Space, labels: Labels, source: float, amplitude: float) -> Problem:
+    check_number("source", source, 0, 10, above=True)
+    target = _scaled(space, labels, space.source_target(source), amplitude)
+    description = f"Σ ±λ_j^{source:g} j^−½ e_j over the eigenfunctions, scaled to sup|f| = {amplitude:g}"
+    if isinstance(space, BrownianSpace):
+        description += "; j = ½, 1½, …, and the first two terms' energies times {:g} and {:g}".format(
+            *LEADING_ENERGIES
+        )
+    return Problem(name, space, labels, target, description, source)
+
+
+def _scaled(space: Space, labels: Labels, target: np.ndarray, amplitude: float) -> np.ndarray:
+    check_number("amplitude", amplitude, 0, HINGE_AMPLITUDE if labels.loss.code == HINGE else np.inf)
+    return target * (amplitude / space.largest_value(target))

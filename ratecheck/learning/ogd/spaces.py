@@ -1,0 +1,242 @@
+"""Kernels on uniform inputs, as finite feature expansions with a quadrature rule and a family of targets."""
+
+import functools
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ratecheck.learning import kernels, lanes
+from ratecheck.learning.arguments import check_count
+from ratecheck.learning.compiled import jit
+from ratecheck.learning.expansion import expand
+from ratecheck.learning.lanes import WIDTH
+from ratecheck.learning.ogd import bases
+
+BLOCK = 5000  # steps drawn at once: they stay in the second-level cache, and it divides round horizons
+MAX_LEVELS = 18
+MAX_FREQUENCIES = 4096
+MAX_RANK = 1024
+MAX_DIMENSION = 100
+CUBE_NODES = 4096  # Sobol points; the risks they give are good to about 1e-3
+# The Brownian kernel's first two eigenvalues are a factor 9 apart, which puts a ripple on the error while
+# Ση is below 20. Rescaling the target's energy in those modes halves the ripple in the noise-free bias
+# of the weighted average, to 0.02 in its slope, and cannot change any limit.
+LEADING_ENERGIES = (0.72, 1.1)
+
+
+class Space(ABC):
+    """A function is a vector of `size` weights, whose Euclidean norm is its norm in the Hilbert space."""
+
+    basis: bases.Basis
+    size: int
+    dimension = 1
+    block = BLOCK
+    kappa_squared = 1.0
+    dropped_eigenvalue = 0.0  # the largest that the expansion leaves out
+    nodes: np.ndarray  # quadrature points, in the form that `encode` gives
+    node_weights: np.ndarray
+    settings: dict[str, str | float]
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """A block of uniform inputs."""
+        return rng.random(self.block)
+
+    def encode(self, x: np.ndarray) -> np.ndarray:
+        """Inputs in the form that the basis reads."""
+        return x
+
+    def evaluate(self, weights: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        """[point, function] for weights [feature, function], eight functions at most."""
+        padded, out = lanes.zeros(self.size, WIDTH), lanes.zeros(len(encoded), WIDTH)
+        padded[:, : weights.shape[1]] = weights
+        bases.evaluate(self.basis, encoded, padded, lanes.zeros(self.basis.active + WIDTH), out)
+        return out[:, : weights.shape[1]]
+
+    def tabulate(self, weights: np.ndarray) -> np.ndarray:
+        """One function, in the form from which `look_up` is fastest."""
+        return weights
+
+    @abstractmethod
+    def look_up(self, table: np.ndarray, encoded: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def source_target(self, source: float) -> np.ndarray:
+        """Σ ±λ_j^source j^−½ e_j over the eigenfunctions, which just fails any stronger source condition."""
+
+    def largest_value(self, weights: np.ndarray) -> float:
+        return float(np.abs(self.look_up(self.tabulate(weights), self.nodes)).max())
+
+
+class BrownianSpace(Space):
+    """min(x, a) on [0, 1], exact when either point is a multiple of 2^−levels and linear between them."""
+
+    def __init__(self, levels: int) -> None:
+        check_count("levels", levels, 1, MAX_LEVELS)
+        self.levels, self.size = levels, 2**levels
+        cells = np.ones(_whole_lanes(levels))
+        cells[:levels] = 2.0 ** np.arange(levels)[::-1]
+        self.basis = bases.Hats(levels + 1, cells, cells**-0.5)
+        self.nodes, self.node_weights = _gauss_rule(self.size, 2)
+        self.dropped_eigenvalue = (np.pi * (self.size + 0.5)) ** -2
+        self.settings = {"kernel": "Brownian, min(x, a) on [0, 1]", "levels": levels, "features": self.size}
+
+    def tabulate(self, weights: np.ndarray) -> np.ndarray:
+        """The function's values at the cells' ends."""
+        table = np.zeros(self.size + 1)
+        table[-1] = weights[0]
+        for level in range(self.levels):
+            span, hats = self.size >> level, weights[2**level : 2 ** (level + 1)]
+            table[span // 2 :: span] = (table[:-1:span] + table[span::span] + hats * 2 ** (-level / 2)) / 2
+        return table
+
+    def look_up(self, table: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        return _interpolate(table, encoded)
+
+    def largest_value(self, weights: np.ndarray) -> float:
+        return float(np.abs(self.tabulate(weights)).max())
+
+    def source_target(self, source: float) -> np.ndarray:
+        # The modes are counted by their frequencies j − ½, in the coefficients as in the eigenvalues.
+        # Sums over modes are then midpoint rules, and reach their power laws after a few modes.
+        j = np.arange(1, self.size + 1)
+        spectrum = np.zeros(4 * self.size)  # e_j is sin((j − ½)πx), so one transform sums the series
+        spectrum[2 * j - 1] = _source_coefficients((j - 0.5) ** -2.0, source, first_index=0.5)
+        spectrum[[1, 3]] *= np.sqrt(LEADING_ENERGIES)
+        table = -np.fft.rfft(spectrum).imag[: self.size + 1]
+        weights = [table[-1:]]
+        for level in range(self.levels):
+            span = self.size >> level
+            weights.append(
+                (2 * table[span // 2 :: span] - table[:-1:span] - table[span::span]) * 2 ** (level / 2)
+            )
+        return np.concatenate(weights)
+
+
+class FourierSpace(Space):
+    def __init__(self, kernel: kernels.Fourier) -> None:
+        check_count("frequencies", kernel.frequencies, 1, MAX_FREQUENCIES)
+        self.kernel = kernel
+        self.basis = waves(kernel)
+        self.size = self.basis.active
+        count = 4 * max(kernel.frequencies, 16)  # exact for squares, with room for the other losses
+        self.nodes, self.node_weights = (np.arange(count) + 0.5) / count, np.full(count, 1 / count)
+        self.dropped_eigenvalue = float(kernel.eigenvalues[0] * (kernel.frequencies + 1.0) ** -kernel.decay)
+        self.settings = {
+            "kernel": "Fourier on [0, 1]",
+            "decay": kernel.decay,
+            "frequencies": kernel.frequencies,
+            "features": 2 * kernel.frequencies,
+        }
+
+    def look_up(self, table: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        out = np.empty(len(encoded))
+        bases.evaluate_waves(self.basis, encoded, table, lanes.zeros(self.size), out)
+        return out
+
+    def source_target(self, source: float) -> np.ndarray:
+        eigenvalues = self.kernel.eigenvalues
+        weights = np.zeros((2, self.size // 2))
+        weights[:, : len(eigenvalues)] = _source_coefficients(eigenvalues, source - 0.5)
+        return weights.ravel()
+
+    def energies(self, weights: np.ndarray) -> np.ndarray:
+        """The mean square of a function's part at each frequency."""
+        return self.kernel.eigenvalues * (weights.reshape(2, -1) ** 2).sum(axis=0)[: self.kernel.frequencies]
+
+
+class KernelSpace(Space):
+    """Any kernel on the unit cube, through at most `rank` pivoted-Cholesky features."""
+
+    def __init__(self, kernel: kernels.Kernel, dimension: int, rank: int) -> None:
+        check_count("dimension", dimension, 1, MAX_DIMENSION)
+        check_count("rank", rank, 1, MAX_RANK)
+        self.dimension = dimension
+        corners = np.array([np.zeros(dimension), np.ones(dimension)])
+        candidates = kernel.points(np.vstack([corners, _sobol(dimension)]))
+        self.expansion = expand(kernel, candidates, rank)
+        self.size = self.expansion.rank
+        if self.size == 0:
+            raise ValueError("kernel is zero on the unit cube")
+        self.basis = bases.Rows(self.size)
+        self.block = min(BLOCK, 2**17 // self.size)  # a megabyte of features
+        self.kappa_squared = float(kernel.diagonal(candidates).max())
+        if dimension == 1:
+            line, self.node_weights = _gauss_rule(max(16, self.size), 4)
+            self.points = line[:, None]
+        else:
+            self.points, self.node_weights = _sobol(dimension), np.full(CUBE_NODES, 1 / CUBE_NODES)
+        self.nodes = self.encode(self.points)
+        if not self.expansion.complete:
+            self.dropped_eigenvalue = self._largest_dropped(kernel)
+        name = (
+            getattr(kernel.function, "__name__", "custom") if isinstance(kernel, kernels.Custom) else kernel
+        )
+        self.settings = {"kernel": f"{name} on the unit cube", "dimension": dimension, "features": self.size}
+
+    def _largest_dropped(self, kernel: kernels.Kernel) -> float:
+        # Nyström's estimate, from fresh points. Sampling inflates it, which errs towards refusing a horizon.
+        from scipy.linalg import eigvalsh
+
+        x = np.random.default_rng(0).random((max(1024, 2 * self.size), self.dimension))
+        features = self.encode(x)
+        residual = kernel.gram(x, x) - features @ features.T
+        return max(0.0, float(eigvalsh(residual, subset_by_index=[len(x) - 1, len(x) - 1])[0]) / len(x))
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        return rng.random((self.block, self.dimension))
+
+    def encode(self, x: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(self.expansion.features(x.reshape(len(x), -1)))
+
+    def look_up(self, table: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        return encoded @ table
+
+    def source_target(self, source: float) -> np.ndarray:
+        root = self.nodes * np.sqrt(self.node_weights)[:, None]
+        _, singular_values, directions = np.linalg.svd(root, full_matrices=False)
+        return _source_coefficients(singular_values**2, source - 0.5) @ directions
+
+    def smooth_target(self) -> np.ndarray:
+        """∫ K(·, x) (½ + sin 2πx₁) dx."""
+        return (self.node_weights * (0.5 + np.sin(2 * np.pi * self.points[:, 0]))) @ self.nodes
+
+
+def waves(kernel: kernels.Fourier) -> bases.Waves:
+    scales = lanes.zeros(_whole_lanes(kernel.frequencies))
+    scales[: kernel.frequencies] = np.sqrt(2 * kernel.eigenvalues)
+    return bases.Waves(2 * len(scales), scales)
+
+
+def _whole_lanes(count: int) -> int:
+    return -(-count // WIDTH) * WIDTH
+
+
+def _source_coefficients(eigenvalues: np.ndarray, power: float, first_index: float = 1.0) -> np.ndarray:
+    # Rudin–Shapiro signs spread the target's roughness over the interval; equal signs would pile it at 0.
+    k = np.arange(len(eigenvalues))
+    signs = (-1.0) ** np.bitwise_count(k & (k >> 1))
+    return signs * (eigenvalues / eigenvalues[0]) ** power / np.sqrt(k + first_index)
+
+
+def _gauss_rule(cells: int, order: int) -> tuple[np.ndarray, np.ndarray]:
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    return (np.arange(cells)[:, None] + (nodes + 1) / 2).ravel() / cells, np.tile(weights / 2 / cells, cells)
+
+
+@functools.cache
+def _sobol(dimension: int) -> np.ndarray:
+    if dimension == 1:  # the same points, without the slow import
+        return (np.arange(CUBE_NODES)[:, None] + 0.5) / CUBE_NODES
+    from scipy.stats import qmc
+
+    return qmc.Sobol(dimension, scramble=False).random(CUBE_NODES) + 0.5 / CUBE_NODES
+
+
+@jit
+def _interpolate(table: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """np.interp on an even grid over [0, 1], without its search."""
+    cells, out = len(table) - 1, np.empty(len(x))
+    for t in range(len(x)):
+        cell = max(0, min(int(x[t] * cells), cells - 1))
+        out[t] = table[cell] + (x[t] * cells - cell) * (table[cell + 1] - table[cell])
+    return out
