@@ -1,0 +1,3 @@
+from ratecheck.cli import main
+
+raise SystemExit(main())

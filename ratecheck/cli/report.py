@@ -1,0 +1,18 @@
+"""Judge a study's saved curves again and rewrite its report, without simulating."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="holds results.json and curves.csv")
+
+
+def run(options: argparse.Namespace) -> int:
+    from ratecheck.runner import load, write_report
+    from ratecheck.studies import presenter
+
+    result = load(options.folder)
+    write_report(result, options.folder, presenter(result))
+    print(result)
+    return result.exit_status

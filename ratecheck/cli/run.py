@@ -1,0 +1,59 @@
+"""Run the study that a Python file defines at its top level, as `study = rc.Study(...)`.
+
+Exit status: 0, or 1 if a claim is violated, 2 for bad input, 3 if the simulation raised an exception.
+"""
+
+import argparse
+import importlib.machinery
+import importlib.util
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ratecheck.cli.run_options import add_run_options, given, run_options
+
+if TYPE_CHECKING:
+    from ratecheck.runner import Study
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a Python file that defines a Study")
+    parser.add_argument("--study", metavar="VARIABLE", help="which one, if the file defines several")
+    parser.add_argument("--replicates", type=int, metavar="N", help="replaces the study's own count")
+    parser.add_argument(
+        "--budget",
+        type=float,
+        metavar="SECONDS",
+        help="add replicates until every verdict is settled or this time has passed",
+    )
+    add_run_options(parser, "reports/NAME")
+
+
+def run(options: argparse.Namespace) -> int:
+    study = _find_study(options.file, options.study)
+    result = study.run(progress=True, **given(options, "replicates", "budget"), **run_options(options))
+    print(result)
+    return result.exit_status
+
+
+def _find_study(path: Path, variable: str | None) -> "Study":
+    from ratecheck.runner import Study
+
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file")
+    sys.path.insert(0, str(path.resolve().parent))  # as `python FILE` does, so the file finds its helpers
+    # Not the file's own name, which could hide a library's.
+    loader = importlib.machinery.SourceFileLoader("__study__", str(path))
+    spec = importlib.util.spec_from_loader(loader.name, loader)
+    assert spec is not None
+    module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
+    # From the source itself: cached bytecode misses an edit of the same size within one second.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    studies = {name: value for name, value in vars(module).items() if isinstance(value, Study)}
+    if not studies:
+        raise ValueError(f"{path} defines no study: give it a top-level `study = ratecheck.Study(...)`")
+    if variable is None and len(studies) == 1:
+        return next(iter(studies.values()))
+    if variable not in studies:
+        raise ValueError(f"--study must name one of the studies in {path}: {', '.join(studies)}")
+    return studies[variable]

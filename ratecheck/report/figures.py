@@ -1,0 +1,83 @@
+"""The look that all figures share, and their export as repeatable SVG."""
+
+import io
+import math
+from typing import TYPE_CHECKING, Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from ratecheck.inference import RateFit
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SVG = {"svg.hashsalt": "ratecheck", "svg.fonttype": "none"}
+_DECADES_WITHOUT_MINOR_TICKS = 2.2  # from here up the powers of ten alone give the scale
+
+
+def new_axes(xlabel: str = "", ylabel: str = "", title: str = "", *, log: str = "") -> Axes:
+    """One panel on a figure of its own, so that a page can stack panels on a phone.
+
+    `log` names the logarithmic axes: "x", "y" or "xy".
+    """
+    # Fixed margins: a layout engine would draw every figure twice.
+    axes = Figure(figsize=(5.2, 3.7)).add_axes((0.15, 0.135, 0.82, 0.78))
+    axes.set_prop_cycle(color=COLOURS)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e8e8e8", linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.tick_params(which="both", labelsize=9)
+    axes.set(xlabel=xlabel, ylabel=ylabel, **{f"{name}scale": "log" for name in log})
+    axes.set_title(title, loc="left", fontsize=10.5, y=1.0)
+    return axes
+
+
+def legend(axes: Axes, **options: Any) -> None:
+    axes.legend(**{"fontsize": 8, "framealpha": 0.85, "edgecolor": "none", "labelspacing": 0.3, **options})
+
+
+def draw_curve(axes: Axes, fit: "RateFit", label: str | None = None, **style: Any) -> Any:
+    """The statistic with its band. Returns the colour, for a guide to match."""
+    (line,) = axes.plot(fit.x, fit.curve, label=label, **{"linewidth": 1.4, **style})
+    if fit.band is not None:
+        axes.fill_between(fit.x, *fit.band, color=line.get_color(), alpha=0.2, linewidth=0)
+    return line.get_color()
+
+
+def draw_guide(axes: Axes, x: ArrayLike, shape: ArrayLike, end: float, **style: Any) -> None:
+    """A bound with an unknown constant, scaled so that its last point is at `end`."""
+    values = np.asarray(shape, dtype=float)
+    axes.plot(x, values * end / values[-1], **{"linestyle": "--", "linewidth": 1, "color": "black", **style})
+
+
+def to_svg(figure: Figure) -> str:
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
+                _plain_log_ticks(axis)
+    buffer = io.StringIO()
+    with mpl.rc_context(_SVG):  # type: ignore[arg-type]
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()
+
+
+def _plain_log_ticks(axis: Axis) -> None:
+    """Minor ticks and typeset labels take most of a log plot's drawing time; plain text reads the same."""
+    low, high = sorted(axis.get_view_interval())
+    if math.log10(high) - math.log10(low) < _DECADES_WITHOUT_MINOR_TICKS:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if high > 5 * low else ticker.MaxNLocator(5))
+        axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:.6g}"))
+    else:
+        axis.set_major_formatter(ticker.FuncFormatter(_power_of_ten))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def _power_of_ten(value: float, _: int) -> str:
+    return "10" + str(round(math.log10(value))).translate(_SUPERSCRIPTS) if 0 < value < math.inf else ""

@@ -1,0 +1,46 @@
+"""Numbers and names as text, for terminals, pages, plots and spreadsheets alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+MISSING = "–"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return MISSING if value is None else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def estimate(value: float | None, interval: Sequence[float | None] | None) -> str:
+    """A value with its interval, as in "−0.333 [−0.340, −0.326]"."""
+    if value is None or interval is None:
+        return number(value)
+    return f"{number(value)} [{number(interval[0])}, {number(interval[1])}]"
+
+
+def setting(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(setting, value))
+    if isinstance(value, Mapping):
+        return describe(value)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def describe(parameters: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={setting(value)}" for name, value in parameters.items())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def plain_label(text: object) -> str:
+    """Text that matplotlib shows as typed: it reads $…$ as maths, and a legend hides labels that start with _."""
+    label = str(text).replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" + label if label.startswith("_") else label
+
+
+def spreadsheet_text(value: Any) -> Any:
+    """A value that a spreadsheet will not run as a formula."""
+    return (
+        "'" + value if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r")) else value
+    )
