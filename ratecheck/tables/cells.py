@@ -1,0 +1,75 @@
+"""What the text of one cell means: a number, a gap, a failed run or a label."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+GAPS = frozenset({"", "-", "--", "---", "–", "—", "."})
+_FAILURE = re.compile(r"n/?a|<na>|null|none|missing|-?nan\(\w*\)|#[a-z/0]+[!?]|#n/a|\*{3,}", re.IGNORECASE)
+_SPACED_GROUPS = re.compile(r"[+-]?\d{1,3}([ '’]\d{3})+([.,]\d*)?")
+_GROUPED = {
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+# Fortran writes 1.5D-03, and drops the letter once the exponent has three digits.
+_FORTRAN = re.compile(r"([+-]?\d*\.\d*)(?:[dD]([+-]?\d+)|([+-]\d{3}))")
+
+
+def tidy(text: str) -> str:
+    """A label without outer spaces, with one spelling for each accent."""
+    return unicodedata.normalize("NFC", text).strip(" \t\r\n\0\xa0\ufeff")
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared when no name matches exactly."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def to_number(text: str, decimal: str) -> float | None:
+    """The number written with this decimal mark, NaN for a failure such as `n/a`, else None."""
+    group = "," if decimal == "." else "."
+    if "_" in text:  # float() would read the label 1_2 as twelve
+        return None
+    if group not in text:
+        try:
+            return float(text.replace(",", "."))
+        except ValueError:
+            pass
+    if any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
+        return None
+    text = unicodedata.normalize("NFKC", tidy(text)).replace("−", "-")
+    if _FAILURE.fullmatch(text):
+        return float("nan")
+    if _SPACED_GROUPS.fullmatch(text):
+        text = re.sub("[ '’]", "", text)
+    elif _GROUPED[group].fullmatch(text):
+        text = text.replace(group, "")
+    if group in text:
+        return None
+    text = text.replace(",", ".")
+    if fortran := _FORTRAN.fullmatch(text):
+        text = f"{fortran[1]}e{fortran[2] or fortran[3]}"
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def is_number(text: str) -> bool:
+    """Whether the cell is a number, or a failure, under either decimal mark."""
+    return to_number(text, ".") is not None or to_number(text, ",") is not None
+
+
+def is_label(text: str) -> bool:
+    return text.strip() not in GAPS and not is_number(text)
+
+
+def proven_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell can only be read with: 0,5 proves a comma, 1,234 nothing."""
+    marks = set()
+    for cell in cells:
+        if "," in cell or "." in cell:
+            readable = [mark for mark in ".," if to_number(cell, mark) is not None]
+            if len(readable) == 1:
+                marks.add(readable[0])
+    return marks

@@ -1,0 +1,219 @@
+"""From a table and a request to the curves that are to be judged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ratecheck.tables.file_names import names_give_x, with_x_from_names
+from ratecheck.tables.roles import Request, Roles, assign_roles
+from ratecheck.tables.runs import Runs, arrange, paths
+from ratecheck.tables.selection import MOST_CURVES, select_rows, split_rows
+from ratecheck.tables.sources import FILE_COLUMN
+from ratecheck.tables.sweeps import Others, refuse_sweep
+from ratecheck.tables.table import Rows, Table
+from ratecheck.tables.wording import count, names, quoted
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The data behind one check, and what was done to the rows to get it."""
+
+    x_name: str
+    y_name: str
+    group: dict[str, str]
+    rows: int
+    runs: Runs
+    standard_errors: np.ndarray | None
+    standard_error_name: str | None
+    notes: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        group = ", ".join(f"{name}={label}" for name, label in self.group.items())
+        return f"{self.y_name} against {self.x_name}" + (f" ({group})" if group else "")
+
+
+@dataclass(frozen=True)
+class Reading:
+    table: Table
+    curves: list[Curve]
+    notes: tuple[str, ...]  # about the whole input
+
+
+def find_curves(table: Table, request: Request) -> Reading:
+    """One curve for each column of errors and each group of rows."""
+    if names_give_x(table, request.x):
+        table, x = with_x_from_names(table, request.x)
+        request = replace(request, x=x, pool=(*request.pool, FILE_COLUMN))
+    notes = list(table.notes)
+    rows, filtered = select_rows(table, request.where, notes)
+    roles = assign_roles(table, request, filtered, notes)
+    groups = split_rows(table, rows, roles.by)
+    families = [roles.y] if roles.wide else [(name,) for name in roles.y]
+    if len(groups) * len(families) > MOST_CURVES:
+        raise ValueError(
+            f"{len(groups) * len(families):,} curves is over the limit of {MOST_CURVES:,}: narrow --y or "
+            "use --where"
+        )
+    curves = [_curve(table, request, roles, y, group, part) for group, part in groups for y in families]
+    return Reading(table, curves, tuple(notes))
+
+
+def _curve(
+    table: Table, request: Request, roles: Roles, y: tuple[str, ...], group: dict[str, str], rows: Rows
+) -> Curve:
+    notes: list[str] = []
+    rows = _recorded(table, request, roles, y, rows, notes)
+    x = _read_x(table, request, roles.x, rows, notes)
+    if (x == 0).any():
+        notes.append(f"left out {quoted(roles.x)} = 0, which has no logarithm: {table.place(rows[x == 0])}")
+        rows, x = rows[x != 0], x[x != 0]
+    title = y[0] if len(y) == 1 else f"{y[0]} … {y[-1]}"
+    if not len(rows):
+        return Curve(roles.x, title, group, 0, Runs(x, x), None, None, tuple(notes))
+    errors = _read_errors(table, request, y, rows, x, notes)
+
+    parts = {roles.x, *roles.y, *roles.by, *roles.pool, *roles.standard_errors.values()}
+    others = Others(table, rows, [name for name in table.columns if name not in parts])
+    if roles.wide:
+        runs = _from_columns(others, request, roles, x, errors, notes)
+    else:
+        runs = arrange(others, roles.x, x, errors[0], roles.replicate, notes)
+
+    spread_name, spread = roles.standard_errors.get(y[0]), None
+    if spread_name:
+        if runs.rows is None:
+            raise ValueError(
+                f"--se is for one mean at each x, but {quoted(roles.x)} repeats: use --by or --where"
+            )
+        spread = _read_standard_errors(table, request, spread_name, rows[runs.rows], notes)
+    return Curve(roles.x, title, group, len(rows), runs, spread, spread_name, tuple(dict.fromkeys(notes)))
+
+
+def _recorded(
+    table: Table, request: Request, roles: Roles, y: tuple[str, ...], rows: Rows, notes: list[str]
+) -> Rows:
+    """Leave out the rows where nothing was logged; an empty cell that may be a failed run stays in."""
+    empty = np.all([table.gaps(name)[rows] for name in y], axis=0)
+    if not empty.any():
+        return rows
+    if not (request.skip_empty or roles.wide or _logs_sparsely(table, roles, y[0], rows, empty)):
+        empty &= table.gaps(roles.x)[rows]
+    if empty.any():
+        notes.append(
+            f"left out {count(int(empty.sum()), 'row')} with nothing in {names(y, 2)}: "
+            f"{table.place(rows[empty])}"
+        )
+    return rows[~empty]
+
+
+def _logs_sparsely(table: Table, roles: Roles, y: str, rows: Rows, empty: np.ndarray) -> bool:
+    """Whether this is a log whose columns are filled at different steps, as experiment trackers export."""
+    if empty.sum() < 2:
+        return False
+    for name in table.columns:
+        if name not in (roles.x, y):
+            gaps = table.gaps(name)[rows]
+            if gaps.sum() > 1 and (gaps != empty).sum() > 1 and table.is_numeric(name):
+                return True
+    return False
+
+
+def _read_x(table: Table, request: Request, name: str, rows: Rows, notes: list[str]) -> np.ndarray:
+    x = table.numbers(name, rows, notes)
+    if request.log10_x:
+        with np.errstate(over="ignore"):
+            x = 10.0**x
+    bad = np.flatnonzero(~np.isfinite(x) | (x < 0))
+    if len(bad):
+        cell = str(table.columns[name][rows[bad[0]]])
+        cure = "; if the file holds logarithms, pass --log10" if x[bad[0]] < 0 else ""
+        cure = "; is --log10 right for this file?" if request.log10_x else cure
+        raise ValueError(
+            f"{table.place(rows[bad[:1]])}: x must be a positive number, but {quoted(name)} is "
+            f"{quoted(cell) if cell else 'empty'}{cure}"
+        )
+    return x
+
+
+def _read_errors(
+    table: Table, request: Request, y: tuple[str, ...], rows: Rows, x: np.ndarray, notes: list[str]
+) -> np.ndarray:
+    """[column, row]"""
+    errors = np.array([table.numbers(name, rows, notes) for name in y])
+    if request.log10_y:
+        with np.errstate(over="ignore"):
+            errors = 10.0**errors
+    if not np.isfinite(errors).all():
+        gaps = np.array([table.gaps(name)[rows] for name in y])
+        if (failed := (~np.isfinite(errors) & ~gaps).any(axis=0)).any():
+            notes.append(f"no finite error, so a failed run: {table.place(rows[failed])}")
+        if len(y) == 1 and gaps.any():
+            notes.append(
+                f"an empty {quoted(y[0])} counts as a failed run, as that is how NaN is often saved: "
+                f"{table.place(rows[gaps[0]])} (pass --skip-empty if nothing was measured there)"
+            )
+    negative = errors < 0
+    if request.absolute or (negative.any() and not request.has_floor):
+        # Logarithms and shifted objectives cross zero at most once; signed errors keep changing sign.
+        signs = np.sign(errors.T[np.argsort(x, kind="stable")].ravel())
+        if not request.absolute and np.count_nonzero(np.diff(signs[np.abs(signs) == 1])) < 2:
+            column, row = np.argwhere(negative)[0]
+            raise ValueError(
+                f"{table.place([rows[row]])}: {quoted(y[column])} is negative ({errors[column, row]:g}). "
+                "Pass --abs if "
+                "the errors are signed, --log10-y if they are logarithms, or --floor with the value that "
+                "they tend to"
+            )
+        if negative.any():
+            notes.append(
+                f"the errors are signed ({int(negative.sum()):,} are negative): their absolute values are "
+                "used"
+            )
+        errors = np.abs(errors)
+    return errors
+
+
+def _from_columns(
+    others: Others, request: Request, roles: Roles, x: np.ndarray, errors: np.ndarray, notes: list[str]
+) -> Runs:
+    table, rows = others.table, others.rows
+    grid, checkpoint = np.unique(x, return_inverse=True)
+    refuse_sweep(others, roles.x, checkpoint, None, errors[0])
+    if len(grid) < len(x):
+        twice = rows[checkpoint == np.bincount(checkpoint).argmax()]
+        raise ValueError(
+            f"{table.place(twice)} have the same {quoted(roles.x)}; with replicates in columns each x "
+            "needs one row"
+        )
+    filled = ~np.array([table.gaps(name)[rows] for name in roles.y])
+    if unused := [name for name, cells in zip(roles.y, filled, strict=True) if not cells.any()]:
+        notes.append(f"no values in {names(unused)}")
+    if not request.skip_empty:
+        # Empty cells at a column's end are a shorter run. Any others are how NaN is often saved.
+        running = np.logical_or.accumulate(filled[:, ::-1], axis=1)[:, ::-1] | ~filled.any(
+            axis=1, keepdims=True
+        )
+        if (holes := (running & ~filled).any(axis=0)).any():
+            notes.append(
+                f"an empty cell inside a run counts as a failure: {table.place(rows[holes])} "
+                "(pass --skip-empty if nothing was measured there)"
+            )
+        filled = running
+    run, row = np.nonzero(filled)
+    return paths(grid, checkpoint[row], run, errors[filled], count(len(roles.y), "column"), notes)
+
+
+def _read_standard_errors(
+    table: Table, request: Request, name: str, rows: Rows, notes: list[str]
+) -> np.ndarray:
+    if request.log10_y:
+        raise ValueError(
+            f"standard errors ({quoted(name)}) of logarithms are not supported: save plain means"
+        )
+    spread = table.numbers(name, rows, notes)
+    if len(bad := np.flatnonzero(~(spread >= 0) | np.isinf(spread))):
+        raise ValueError(
+            f"{table.place(rows[bad[:1]])}: the standard error {quoted(name)} must be a number, 0 or more"
+        )
+    return spread

@@ -1,0 +1,91 @@
+"""Find where a table starts among the titles, comments and rules above it, and name its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ratecheck.tables.cells import is_label, is_number, tidy
+
+Row = Sequence[str]
+_DECORATION = re.compile(r"[\s\-=_+:|*~]*|(```|~~~)\w*")
+_UNIT = re.compile(r"[\[(].*[\])]|")
+
+
+@dataclass(frozen=True)
+class Start:
+    """Indices into the rows that were searched."""
+
+    header: int | None
+    data: int
+    width: int  # fields in a typical row of data
+    numbers: int  # numeric cells in such rows, by which separators are compared
+
+
+def is_decoration(row: Row) -> bool:
+    """An empty row, a ruled line or a code fence."""
+    return _DECORATION.fullmatch("".join(row).strip()) is not None
+
+
+def filled_width(row: Row) -> int:
+    return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def find_start(rows: Sequence[Row]) -> Start | None:
+    """Locate header and data in the first rows of a file; None if they hold no number.
+
+    Every row with a number below the header is data, however damaged: damage must be reported,
+    never mistaken for a title.
+    """
+    numeric = [[is_number(cell) for cell in row] for row in rows]
+    candidates = [index for index, flags in enumerate(numeric) if any(flags)]
+    if not candidates:
+        return None
+    # Weighted by position, so that a short table outvotes the export details above it.
+    votes: Counter[int] = Counter()
+    for rank, index in enumerate(candidates, 1):
+        votes[len(rows[index])] += rank
+    width = votes.most_common(1)[0][0]
+    typical = [index for index in candidates if len(rows[index]) == width]
+    needed = max(filled_width(rows[index]) for index in typical)
+    columns = [place for place in range(width) if 2 * sum(numeric[i][place] for i in typical) > len(typical)]
+    first = next((i for i in typical if not any(is_label(rows[i][place]) for place in columns)), typical[0])
+
+    def spans(row: Row) -> bool:
+        return len(row) >= needed and filled_width(row) <= width and not is_decoration(row)
+
+    def informative(index: int) -> tuple[int, bool, int]:
+        row = [cell.strip() for cell in rows[index]]
+        return len(set(row) - {""}), not all(map(_UNIT.fullmatch, row)), index
+
+    above = [index for index in range(first) if spans(rows[index])]
+    # A padded title fills one cell; the names of a wide table may be numbers, but not the first.
+    worded = [i for i in above if not any(numeric[i]) and (filled_width(rows[i]) > 1 or needed == 1)]
+    numbered = [i for i in above[-1:] if not numeric[i][0] and any(numeric[i])]
+    header = max(worded, key=informative) if worded else next(iter(numbered), None)
+    if header is None and _counts_columns(rows[first]):
+        header = first
+    if header is None:
+        data = next(
+            i for i in candidates if i == first or numeric[i][0] or 2 * sum(numeric[i]) > len(rows[i])
+        )
+    else:
+        data = next((index for index in candidates if index > header), len(rows))
+    return Start(header, data, width, sum(sum(numeric[index]) for index in typical))
+
+
+def _counts_columns(row: Row) -> bool:
+    """The header that pandas gives unnamed columns, with or without the index's empty name."""
+    names = list(row[1:] if row[0] == "" else row)
+    return len(names) > 1 and names == [str(place) for place in range(len(names))]
+
+
+def column_names(header: Row, width: int) -> list[str]:
+    """One distinct name for each column."""
+    names: dict[str, None] = {}
+    for place in range(width):
+        name = (tidy(header[place]) if place < len(header) else "") or f"column {place + 1}"
+        while name in names:
+            name = f"{name} (column {place + 1})"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,199 @@
+"""Which column plays which part: x, errors, replicate, standard error."""
+
+import re
+from dataclasses import dataclass
+
+from ratecheck.tables.cells import fold
+from ratecheck.tables.table import Table
+from ratecheck.tables.wording import names, option, quoted
+
+IN_COLUMNS = "columns"  # --replicate columns
+
+_REPEAT = (
+    r"seed|rep|replica|replicate|replication|repeat|repetition|run|trial|split|fold|path|reali[sz]ation|chain"
+)
+_REPLICATE_COLUMN = re.compile(
+    rf"((idx|id|index|random|rng|cv|mc)[ -]?)?({_REPEAT})([ -]?(id|idx|index|no|number))?"
+)
+_REPLICATE_LABEL = re.compile(rf"(.*[ -])?({_REPEAT})[ =-]?\d+(\.[a-z]+)?|r ?\d+")
+_ERROR_NAME = re.compile(
+    r"(.*[^a-z])?(y|err|errors?|loss|risk|regret|r?mse|mae|residual|gap|score|value|mean)\b.*"
+)
+_X_NAME = re.compile(r"[xtnhk]|d[xt]|steps?|iter(ation)?s?|epochs?|(.* )?size|(n )?samples|n?dofs?")
+_STANDARD_ERROR = re.compile(r"(.* )?(se|sem|std ?err(or)?|standard error)")
+_EXTREME = re.compile(r".*__(MIN|MAX)")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked to have read; anything left as None is inferred, or asked for."""
+
+    x: str | None = None
+    y: tuple[str, ...] = ()
+    replicate: str | None = None
+    standard_error: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    pool: tuple[str, ...] = ()
+    log10_x: bool = False
+    log10_y: bool = False
+    absolute: bool = False
+    has_floor: bool = False
+    skip_empty: bool = False
+
+
+@dataclass(frozen=True)
+class Roles:
+    x: str
+    y: tuple[str, ...]
+    wide: bool  # the y columns are replicates of one curve
+    replicate: str | None
+    standard_errors: dict[str, str]  # y column -> its standard error's
+    by: tuple[str, ...]
+    pool: tuple[str, ...]
+
+
+def names_a_replicate(name: str) -> bool:
+    return _REPLICATE_COLUMN.fullmatch(fold(name)) is not None
+
+
+def are_replicate_labels(labels: list[str]) -> bool:
+    """Labels such as run_1, run_2 that differ in nothing but the replicate's number."""
+    stems = {re.sub(r"\d+(\.[a-z]+)?$", "", fold(label)) for label in labels}
+    return (
+        len(labels) > 1
+        and len(stems) == 1
+        and all(_REPLICATE_LABEL.fullmatch(fold(label)) for label in labels)
+    )
+
+
+def find_columns(table: Table, texts: tuple[str, ...], flag: str) -> tuple[str, ...]:
+    """Each text is a column, a pattern with *, or a list of those with commas."""
+    found: list[str] = []
+    for text in texts:
+        for part in [text] if table.lookup(text) else text.split(","):
+            if "*" in part and not table.lookup(part):
+                pattern = re.compile(".*".join(map(re.escape, re.split(r"\*+", part.strip()))), re.IGNORECASE)
+                found += [name for name in table.columns if pattern.fullmatch(name)] or [
+                    table.find(part, flag)
+                ]
+            else:
+                found.append(table.find(part, flag))
+    return tuple(dict.fromkeys(found))
+
+
+def assign_roles(table: Table, request: Request, filtered: list[str], notes: list[str]) -> Roles:
+    wide = request.replicate == IN_COLUMNS and IN_COLUMNS not in table.columns
+    replicate = table.find(request.replicate, "--replicate") if request.replicate and not wide else None
+    by, pool = find_columns(table, request.by, "--by"), find_columns(table, request.pool, "--pool")
+    errors = find_columns(table, request.standard_error, "--se")
+    x = table.find(request.x, "--x") if request.x else None
+    y = find_columns(table, request.y, "--y")
+    listed = bool(y) and not any("*" in text for text in request.y)
+    if not listed:
+        y = tuple(name for name in y if name not in (x, replicate, *by, *errors))
+
+    taken = {x, replicate, *y, *by, *pool, *errors, *filtered}
+    free = [name for name in table.columns if name not in taken and table.is_numeric(name)]
+    if not (x and y):
+        free = _without_bookkeeping(table, free, needed=(not x) + (not y))
+    spreads = [name for name in free if _STANDARD_ERROR.fullmatch(fold(name))]
+    free = [name for name in free if name not in spreads]
+    x = x or _infer_x(table, free, bool(y), wide)
+    free = [name for name in free if name != x]
+    y = y or _infer_y(table, x, free, wide)
+
+    if (
+        not listed
+        and (extremes := [name for name in y if _EXTREME.fullmatch(name)])
+        and len(extremes) < len(y)
+    ):
+        y = tuple(name for name in y if name not in extremes)
+        notes.append(f"left out {len(extremes)} __MIN and __MAX columns: they bound a run and are not runs")
+    if wide:
+        _require_repeats(y, listed)
+    wide = wide or (not listed and not replicate and are_replicate_labels(list(y)))
+    if not errors and len(spreads) == len(y) == 1 and set(free) <= set(y):
+        errors = tuple(spreads)
+    if errors and (len(errors) != len(y) or wide or replicate):
+        raise ValueError(
+            "--se needs one column for each --y, holding standard errors of means, and no --replicate"
+        )
+    parts = [x, *y, *by, *errors, *([replicate] if replicate else [])]
+    if twice := [name for name in parts if parts.count(name) > 1]:
+        raise ValueError(
+            f"column {quoted(twice[0])} is given two parts; --x, --y, --se, --by and --replicate each "
+            "need their own"
+        )
+    return Roles(x, y, wide, replicate, dict(zip(y, errors, strict=False)), by, pool)
+
+
+def _without_bookkeeping(table: Table, free: list[str], needed: int) -> list[str]:
+    """Set aside row numbers, replicate numbers and constants, as long as enough columns remain."""
+
+    def is_bookkeeping(name: str) -> bool:
+        column = table.columns[name]
+        if names_a_replicate(name) or name.startswith(("__index_level", "Unnamed: ")):
+            return True
+        if name == "column 1" and "column 2" not in table.columns:
+            head = [str(cell) for cell in column[:9]]
+            return any(head == [str(first + row) for row in range(len(head))] for first in (0, 1))
+        return not _ERROR_NAME.fullmatch(fold(name)) and bool((column == column[0]).all())
+
+    kept = [name for name in free if not is_bookkeeping(name)]
+    return kept if len(kept) >= needed else [name for name in free if not names_a_replicate(name)]
+
+
+def _infer_x(table: Table, free: list[str], has_y: bool, wide: bool) -> str:
+    if len(free) == 1 and has_y:
+        return free[0]
+    if "x" in free and (has_y or "error" in free):
+        return "x"
+    if len(free) == 2 and not has_y:
+        leaning = [
+            bool(_X_NAME.fullmatch(fold(name))) - bool(_ERROR_NAME.fullmatch(fold(name))) for name in free
+        ]
+        return free[1] if leaning[1] > leaning[0] else free[0]
+    if free and (wide or are_replicate_labels(free[1:])):
+        return free[0]
+    if len(free) + has_y < 2:
+        raise ValueError(
+            "a rate needs a numeric column for x and one for the errors, but the columns are "
+            f"{names(list(table.columns), 20)}"
+            + (" (--sep names the separator)" if len(table.columns) == 1 else "")
+        )
+    numbered = all(name[:1].isdigit() for name in free[1:])
+    raise ValueError(
+        f"say which column is x{'' if has_y else ' and which holds the errors'}, as in "
+        f"{option('--x', free[0])}{'' if has_y else ' ' + option('--y', free[-1])}; the numeric columns "
+        f"are {names(free, 20)}"
+        + ("; if the header holds the values of x, pass --transpose --replicate columns" if numbered else "")
+    )
+
+
+def _infer_y(table: Table, x: str, free: list[str], wide: bool) -> tuple[str, ...]:
+    if x == "x" and "error" in free and "replicate" in table.columns:  # a study's curves.csv
+        return ("error",)
+    if len(free) == 1 or (free and wide) or are_replicate_labels(free):
+        return tuple(free)
+    if not free:
+        raise ValueError(
+            f"--y: no numeric column is left for the errors among {names(list(table.columns), 20)}"
+        )
+    raise ValueError(
+        f"say which column holds the errors with --y: one of {names(free, 20)}. "
+        "--y '*' checks each in turn; --replicate columns takes them as repeats of one experiment"
+    )
+
+
+def _require_repeats(y: tuple[str, ...], listed: bool) -> None:
+    if extremes := [name for name in y if _EXTREME.fullmatch(name)]:
+        raise ValueError(f"--replicate columns: {quoted(extremes[0])} bounds a run and is not a replicate")
+    stems = {re.sub(r"(?<![\d.])\d+(?![\d.])", "", name): name for name in y}
+    if len(stems) > 1 and not listed:
+        raise ValueError(
+            f"--replicate columns: {names(list(stems.values()), 3)} look like different experiments, as "
+            "their names "
+            "differ by more than a count. Check each with --y '*' alone, or name true repeats one by "
+            "one: --y A,B,C"
+        )

@@ -1,0 +1,125 @@
+"""Tell replicates from parameter sweeps, by what the other columns do."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ratecheck.tables.cells import fold
+from ratecheck.tables.roles import are_replicate_labels, names_a_replicate
+from ratecheck.tables.selection import combine, constant_within, dense, split_by
+from ratecheck.tables.table import SAMPLE, Rows, Table
+from ratecheck.tables.wording import names, option, quoted
+
+# Columns that record a run without setting it up.
+_RECORD = re.compile(
+    r"(.* )?((wall|cpu|run) ?(time|clock)|elapsed|duration|seconds|timestamp|date|host|pid)( .*)?"
+    r"|time( \(?m?s\)?)?"
+)
+_WHOLE = re.compile(r"-?\d+(\.0)?")
+# Curves on different grids are told apart only if each has this many rows,
+SHORTEST_CURVE = 3
+# and, where they are interleaved, if pooling them makes the errors zigzag this much more.
+ZIGZAG = 1.5
+
+
+@dataclass(frozen=True)
+class Others:
+    """The columns that were given no part, over the rows of one curve."""
+
+    table: Table
+    rows: Rows
+    columns: list[str]
+
+    def codes(self, name: str) -> Rows:
+        return dense(self.table.labels(name)[0][self.rows])
+
+    def labels(self, name: str) -> list[str]:
+        codes, labels = self.table.labels(name)
+        return [labels[code] for code in np.flatnonzero(np.bincount(codes[self.rows]))]
+
+    def counts_replicates(self, name: str) -> bool:
+        """Whether the column is a `seed` of whole numbers or holds labels like `run_3`.
+
+        The name alone is not enough: a `split` may be train and test, and a `run` adam and sgd.
+        """
+        if self.table.is_numeric(name):
+            return names_a_replicate(name) and all(map(_WHOLE.fullmatch, self.labels(name)))
+        return are_replicate_labels(self.labels(name))
+
+    def replicate_columns(self, slot: Rows) -> list[str]:
+        """The columns that count replicates and tell apart rows in one slot."""
+        return [
+            name
+            for name in self.columns
+            if self.counts_replicates(name) and not constant_within(self.codes(name), slot)
+        ]
+
+    def settings(self) -> dict[str, Rows]:
+        """The columns that could be settings: they vary, and their values come back."""
+        found = {}
+        for name in self.columns:
+            if _RECORD.fullmatch(fold(name)) or self._never_repeats(name) or self.counts_replicates(name):
+                continue
+            codes = self.codes(name)
+            if 1 < codes.max() + 1 <= 0.75 * len(codes):
+                found[name] = codes
+        return found
+
+    def _never_repeats(self, name: str) -> bool:
+        """A cheap test that spares coding a long column of measurements."""
+        if len(self.rows) < 100 * SAMPLE:
+            return False
+        sample = np.random.default_rng(0).choice(self.rows, 50 * SAMPLE, replace=False)
+        return len(set(self.table.columns[name][sample].tolist())) == len(sample)
+
+
+def refuse_sweep(others: Others, x: str, checkpoint: Rows, run: Rows | None, errors: np.ndarray) -> None:
+    """Raise if some column shows that these rows come from more than one experiment."""
+    settings = others.settings()
+    slot = checkpoint if run is None else combine(run, checkpoint)
+    swept = _separating(settings, slot)
+    if not swept and run is not None:
+        swept = [
+            name
+            for name, codes in settings.items()
+            if constant_within(codes, run) and not constant_within(codes, checkpoint)
+        ]
+    if not swept:
+        swept = [name for name, codes in settings.items() if _separate_grids(codes, checkpoint, errors)][:1]
+    if swept:
+        first = others.labels(swept[0])
+        raise ValueError(
+            f"the rows mix several experiments along {quoted(x)}: "
+            + "; ".join(f"{quoted(name)} takes the values {names(others.labels(name), 4)}" for name in swept)
+            + f". Check each with {option('--by', *swept)}, or one with "
+            f"{option('--where', f'{swept[0]}={first[0]}')}. "
+            + f"If rows that differ in {quoted(swept[0])} are repeats of one experiment, pass "
+            + option("--replicate" if run is None and len(swept) == 1 else "--pool", swept[0])
+        )
+
+
+def _separating(settings: dict[str, Rows], slot: Rows) -> list[str]:
+    """The settings that tell apart rows in one slot, without those that follow from the others."""
+    chosen: list[str] = []
+    groups = np.zeros(len(slot), np.intp)
+    for name, codes in settings.items():
+        if not constant_within(codes, combine(slot, groups)):
+            chosen.append(name)
+            groups = combine(groups, codes)
+    return chosen
+
+
+def _separate_grids(codes: Rows, checkpoint: Rows, errors: np.ndarray) -> bool:
+    """Whether a column marks curves that overlap in x but share none, as unknowns do across degrees."""
+    if np.bincount(codes).min() < SHORTEST_CURVE or not constant_within(codes, checkpoint):
+        return False
+    order = np.argsort(checkpoint, kind="stable")
+    if np.count_nonzero(np.diff(codes[order])) == codes.max():  # one stretch of x each: phases of one curve
+        return False
+    if np.count_nonzero(np.diff(codes)) == codes.max():  # one block of rows each
+        return True
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logs = np.log(np.abs(errors[order]))
+        within = np.concatenate([np.diff(part) for part in split_by(logs, codes[order])])
+        return bool(np.median(np.abs(np.diff(logs))) > ZIGZAG * np.median(np.abs(within)))

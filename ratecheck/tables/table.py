@@ -1,0 +1,193 @@
+"""A table as it was read: named columns of cells, each row with the line it came from."""
+
+import difflib
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ratecheck.tables import cells
+from ratecheck.tables.wording import count, names, quoted, some
+
+TEXT = np.dtypes.StringDType()
+Rows = NDArray[np.intp]
+# Cells looked at, spread over a column, to tell numbers from labels and to find the decimal mark.
+SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    sha256: str
+    format: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns hold text, or numbers where the file stores them as such."""
+
+    sources: tuple[Source, ...]
+    columns: dict[str, np.ndarray]
+    lines: np.ndarray
+    origins: np.ndarray  # each row's index into sources
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None
+    line_word: str = "line"
+    _labels: dict[str, tuple[Rows, list[str]]] = field(default_factory=dict, init=False, repr=False)
+    _marks: dict[str, tuple[str, list[str]]] = field(default_factory=dict, init=False, repr=False)
+    _numeric: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
+    _gaps: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, rows: Rows | list[int]) -> str:
+        """Where these rows stand in the file, as in `lines 4, 9`."""
+        if len(self.sources) > 1:
+            first = f"{self.sources[self.origins[rows[0]]].name} {self.line_word} {self.lines[rows[0]]}"
+            return first if len(rows) == 1 else f"{first} and {count(len(rows) - 1, 'other')}"
+        lines = np.unique(self.lines[rows])
+        return f"{self.line_word}{'s' * (len(lines) > 1)} {some(lines.tolist())}"
+
+    def lookup(self, name: str) -> str | None:
+        """The column meant: by its exact name, else in any letter case, else by its position from 1."""
+        name = cells.tidy(name)
+        if name in self.columns:
+            return name
+        alike = [column for column in self.columns if cells.fold(column) == cells.fold(name)]
+        if len(alike) > 1:
+            raise ValueError(f"{quoted(name)} could be any of the columns {names(alike)}: spell it exactly")
+        if not alike and name.isdecimal() and 1 <= int(name) <= len(self.columns):
+            return list(self.columns)[int(name) - 1]
+        return alike[0] if alike else None
+
+    def find(self, name: str, flag: str) -> str:
+        column = self.lookup(name)
+        if column is None:
+            close = difflib.get_close_matches(name, self.columns, n=1)
+            raise ValueError(
+                f"{flag}: there is no column {quoted(name)}"
+                + (f" (did you mean {quoted(close[0])}?)" if close else "")
+                + f"; the columns are {names(list(self.columns), 20)}"
+                + "".join(f"; {note}" for note in self.notes[:2])
+            )
+        return column
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most of the column is numbers, so that one damaged cell is reported and not overlooked."""
+        column = self.columns[name]
+        if column.dtype == TEXT and name not in self._numeric:
+            sample = column[_spread(np.flatnonzero(column != ""))].tolist()
+            filled = [cell for cell in sample if cell not in cells.GAPS]
+            self._numeric[name] = 2 * sum(map(cells.is_number, filled)) > len(filled)
+        return self._numeric.get(name, True)
+
+    def gaps(self, name: str) -> np.ndarray:
+        """Which rows have nothing, or a dash, in this column."""
+        if name not in self._gaps:
+            column = self.columns[name]
+            marks = cells.GAPS if column.dtype == TEXT else ()
+            self._gaps[name] = np.any(
+                [np.zeros(len(self), bool), *(column == mark for mark in marks)], axis=0
+            )
+        return self._gaps[name]
+
+    def labels(self, name: str) -> tuple[Rows, list[str]]:
+        """Each row's index into the column's distinct labels, which are in order of appearance."""
+        if name not in self._labels:
+            column = self.columns[name].astype(TEXT, copy=False)
+            starts = np.flatnonzero(np.append(True, column[1:] != column[:-1]))
+            texts = column[starts].tolist()
+            index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+            codes = np.fromiter(map(index.__getitem__, texts), np.intp, len(texts))
+            labels = list(index)
+            if not "".join(labels).isascii():
+                merged: dict[str, int] = {}
+                codes = np.array([merged.setdefault(cells.tidy(text), len(merged)) for text in labels])[codes]
+                labels = list(merged)
+            self._labels[name] = np.repeat(codes, np.diff(starts, append=len(column))), labels
+        return self._labels[name]
+
+    def numbers(self, name: str, rows: Rows, notes: list[str]) -> np.ndarray:
+        """These rows of a column as correctly rounded floats; NaN for gaps and failures."""
+        column = (
+            self.columns[name] if len(rows) == len(self) and _in_order(rows) else self.columns[name][rows]
+        )
+        if column.dtype != TEXT:
+            return column.astype(float)
+        mark = self._decimal_mark(name, notes)
+        if not _holds(column, "_") and (mark == "." or not _holds(column, ".")):
+            with suppress(ValueError):
+                return (column if mark == "." else np.strings.replace(column, ",", ".")).astype(float)
+        values = [np.nan if cell in cells.GAPS else cells.to_number(cell, mark) for cell in column.tolist()]
+        if None in values:
+            bad = values.index(None)
+            cause = "is not a number"
+            if cells.is_number(column[bad]):
+                cause += (
+                    f" with the decimal {'point' if mark == '.' else 'comma'} that the file has elsewhere"
+                )
+            raise ValueError(
+                f"{self.place([rows[bad]])}: {quoted(column[bad])} in column {quoted(name)} {cause}"
+            )
+        grouped = np.flatnonzero(np.strings.find(column, "," if mark == "." else ".") >= 0)
+        if (first := next((i for i in grouped if not np.isnan(values[i] or 0.0)), None)) is not None:
+            notes.append(
+                f"{quoted(column[first])} in column {quoted(name)} ({self.place([rows[first]])}) is read "
+                f"as {values[first]:.12g}"
+            )
+        return np.array(values, float)
+
+    def _decimal_mark(self, name: str, notes: list[str]) -> str:
+        """Decided once for the whole column, so that no group of rows is read differently."""
+        if name not in self._marks:
+            found: list[str] = []
+            self._marks[name] = self.decimal or self._infer_mark(name, found), found
+        notes.extend(self._marks[name][1])
+        return self._marks[name][0]
+
+    def _infer_mark(self, name: str, notes: list[str]) -> str:
+        column = self.columns[name]
+        if len(proven := cells.proven_marks(_spread(column).tolist())) == 1:
+            return proven.pop()
+        suspects = np.flatnonzero((np.strings.find(column, ",") >= 0) | (np.strings.find(column, ".") >= 0))
+        sample = column[_spread(suspects)].tolist()
+        proven = cells.proven_marks(sample)
+        if len(proven) == 2:
+            return "," if 2 * sum("," in cell for cell in sample) > len(sample) else "."
+        if proven:
+            return proven.pop()
+        doubtful = next((row for row in suspects[:SAMPLE] if cells.is_number(column[row])), None)
+        if doubtful is None:
+            return "."
+        cell = column[doubtful]
+        others = [other for other in list(self.columns.values())[:SAMPLE] if other.dtype == TEXT]
+        proven = cells.proven_marks(text for other in others for text in _spread(other).tolist())
+        if "," not in proven and not _holds(column, ","):
+            return "."
+        readings = {mark: f"{cells.to_number(cell, mark):g}" for mark in ".,"}
+        if len(proven) != 1:
+            raise ValueError(
+                f"{self.place([doubtful])}: {quoted(cell)} in column {quoted(name)} is ambiguous: "
+                f"pass --decimal point to read it as {readings['.']}, or --decimal comma for {readings[',']}"
+            )
+        mark = proven.pop()
+        if mark in cell:  # read as a thousands separator, it is noted with the numbers
+            notes.append(
+                f"{quoted(cell)} in column {quoted(name)} ({self.place([doubtful])}) is read as "
+                f"{readings[mark]}"
+            )
+        return mark
+
+
+def _spread(column: np.ndarray) -> np.ndarray:
+    return column[:: max(1, len(column) // SAMPLE)]
+
+
+def _in_order(rows: Rows) -> bool:
+    return bool((rows[1:] > rows[:-1]).all())
+
+
+def _holds(column: np.ndarray, character: str) -> bool:
+    return bool((np.strings.find(column, character) >= 0).any())
