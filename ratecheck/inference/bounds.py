@@ -1,0 +1,154 @@
+"""Verdicts on explicit inequalities, constants included."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ratecheck.inference import options
+from ratecheck.inference.fit import RateFit, fit_rate
+from ratecheck.inference.result import Inequality, RateCheck
+from ratecheck.inference.sample import Sample, numbers, read_matrix, read_x, without_copies
+from ratecheck.inference.statistic import quantile_level, summarise
+
+# The chance of accusing a bound that holds with equality, shared among checkpoints and looks. Skewed
+# errors make Student's tail too thin, so it is set well below the 0.5% that we aim for.
+ACCUSATION_RATE = 0.001
+RELATIVE_ROUND_OFF = 1e-9  # of the two sides at that point
+SHARED_ROUND_OFF = 1e-14  # of the largest value at the same x, for sides that are differences
+
+
+def check_bound(
+    x: ArrayLike,
+    values: Any,
+    bound: ArrayLike,
+    *,
+    side: str = "upper",
+    statistic: str = "mean",
+    looks: int = 1,
+    slope_window: options.Window | None = None,
+    round_off: float = 0.0,
+) -> RateCheck:
+    """Judge statistic(values) ≤ bound at every x, or ≥ for side `lower`.
+
+    With the statistic `every`, each replicate must obey the bound up to round-off, and `bound` may also be
+    [replicate, checkpoint]. Any other statistic is `violated` only beyond its sampling noise.
+    `round_off` is an absolute allowance, for values that are differences of much larger numbers.
+    """
+    if side not in ("upper", "lower"):
+        raise ValueError(f"side: must be 'upper' or 'lower', not {side!r}")
+    if statistic != "every":
+        quantile_level(statistic)
+    if not isinstance(round_off, Real) or not 0 <= round_off < np.inf:
+        raise ValueError(f"round_off: must be a number from 0 up, not {round_off!r}")
+    looks, points = options.read_looks(looks), read_x(x)
+    options.read_window("slope_window", slope_window, points)
+    matrix, present = read_matrix("values", values, len(points))
+    limits = numbers("bound", bound)
+    if limits.shape not in ((), points.shape, matrix.shape if statistic == "every" else ()):
+        raise ValueError(
+            f"bound: must have one value for each of the {len(points):,} x, not shape {limits.shape}"
+        )
+    if np.isnan(limits).any():
+        raise ValueError("bound: has a NaN")
+
+    sign = 1 if side == "upper" else -1
+    if statistic == "every":
+        seen, limits, broken, failed = _every(matrix, present, limits, sign, round_off)
+    else:
+        limits = np.broadcast_to(limits, points.shape)
+        seen, broken, failed = _beyond_noise(
+            points, matrix, present, limits, sign, statistic, looks, round_off
+        )
+    with np.errstate(invalid="ignore"):
+        slacks = sign * (limits - seen)
+
+    subject = "the worst replicate" if statistic == "every" else f"the {statistic}"
+    candidates = np.flatnonzero(broken if broken.any() else ~np.isnan(slacks))
+    slack, where = None, ""
+    if len(candidates):
+        worst = candidates[slacks[candidates].argmin()]
+        slack = float(slacks[worst]) if np.isfinite(slacks[worst]) else None
+        where = (
+            f"The worst slack is {slacks[worst]:.3g}, at x = {points[worst]:g}, where {subject} is "
+            f"{seen[worst]:.4g} against {limits[worst]:.4g}."
+        )
+    excuse = "round-off" if statistic == "every" or len(matrix) == 1 else "sampling noise"
+    if broken.any():
+        verdict = "violated"
+        finding = (
+            f"The {side} bound fails beyond {excuse} at {broken.sum():,} of {len(points):,} checkpoints."
+        )
+    elif failed.any():
+        verdict = "inconclusive"
+        finding = (
+            f"A value is NaN or infinite at x = {points[failed.argmax()]:g}; a failed run is never dropped."
+        )
+    else:
+        verdict = "consistent"
+        within = f", to within {excuse}" if slack is not None and slack < 0 else ""
+        finding = f"The {side} bound holds at every checkpoint{within}."
+    order = np.argsort(points, kind="stable")
+    inequality = Inequality(points[order], seen[order], limits[order], side, statistic)
+    fit = _fit(points, np.ma.array(matrix, mask=~present), statistic, slope_window)
+    return RateCheck(verdict, f"{finding} {where}".strip(), fit, slack=slack, inequality=inequality)
+
+
+def _every(
+    values: np.ndarray, present: np.ndarray, bound: np.ndarray, sign: int, round_off: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """At each x: the worst replicate, its bound, whether it breaks that, and whether any run failed."""
+    bound = np.broadcast_to(bound, values.shape)
+    finite = np.isfinite(values)
+    sizes = np.where(finite, np.abs(values), 0.0)
+    with np.errstate(invalid="ignore"):
+        excess = sign * (values - bound)
+    excess[~present | np.isnan(excess)] = -np.inf
+    breaks = excess > RELATIVE_ROUND_OFF * sizes + SHARED_ROUND_OFF * sizes.max(axis=0) + round_off
+    broken = breaks.any(axis=0)
+    worst = np.where(broken & ~breaks, -np.inf, excess).argmax(axis=0), np.arange(values.shape[1])
+    return np.where(present[worst], values[worst], np.nan), bound[worst], broken, ~finite.all(axis=0)
+
+
+def _beyond_noise(
+    x: np.ndarray,
+    values: np.ndarray,
+    present: np.ndarray,
+    bound: np.ndarray,
+    sign: int,
+    statistic: str,
+    looks: int,
+    round_off: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """At each x: the statistic, whether it is significantly past the bound, and whether any run failed."""
+    if len(values) > 1:
+        values, present = without_copies(values, present)
+    curve = summarise(Sample(x, values, present, "independent", None, ()), statistic)
+    tail, level = ACCUSATION_RATE / (len(x) * looks), quantile_level(statistic)
+    bound = bound + sign * (RELATIVE_ROUND_OFF * np.abs(np.nan_to_num(curve.value)) + round_off)
+    if level is not None and len(values) > 1:  # the exact sign test
+        past = ((sign * (values - bound) > 0) & present).sum(axis=0)
+        significant = special.bdtrc(past - 1, curve.count, 1 - level if sign > 0 else level) < tail
+        return curve.value, significant & (curve.failed == 0), curve.failed > 0
+    half = -special.stdtrit(np.maximum(curve.count - 1, 1), tail) * curve.error
+    nearest = curve.value - sign * half
+    if sign < 0:  # a sample of positive, skewed values is too low and too steady together
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            nearest = np.where(
+                ~curve.signed & (curve.value > 0), curve.value * np.exp(half / curve.value), nearest
+            )
+    enough = (curve.count > 1) | (len(values) == 1)
+    return curve.value, (sign * (nearest - bound) > 0) & enough, curve.failed > 0
+
+
+def _fit(
+    x: np.ndarray, values: np.ndarray, statistic: str, slope_window: options.Window | None
+) -> RateFit | None:
+    """The values' own rate, where they have one. It takes no part in the verdict."""
+    if len(x) < 3 or x.min() < 0 or len(np.unique(x)) < len(x):
+        return None
+    statistic, limit = "mean" if statistic == "every" else statistic, "zero" if x.max() <= 1 else "infinity"
+    fit = fit_rate(x, values, statistic=statistic, limit=limit, slope_window=slope_window)
+    return fit if fit.slope is not None else None

@@ -1,0 +1,237 @@
+"""`fit_rate` and its result."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ratecheck.inference import display
+from ratecheck.inference.analysis import Analysis, Reading, analyse
+from ratecheck.inference.estimate import Range
+from ratecheck.inference.rate import Rate
+from ratecheck.inference.slope import Slope
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Pair = tuple[float, float]
+SHOWN_SLOPES = 12
+
+
+@dataclass(frozen=True)
+class LocalSlopes:
+    """Slopes of the log curve from each `start` to each `end`, in order of approach to the limit."""
+
+    start: np.ndarray
+    end: np.ndarray
+    slope: np.ndarray
+    half_width: np.ndarray  # of a pointwise 95% interval; 0 where the sampling error is unknown
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RateFit:
+    """A measured rate: error ≈ C · x^exponent · |log x|^log_power as x tends to `limit`.
+
+    `slope` is the least-squares log-log slope over `window`, and its interval covers sampling error only.
+    `exponent` is the slope's limit, and its interval allows for transients that are still fading.
+    Arrays are in order of increasing x; `curve` and its pointwise 95% `band` are less any given floor.
+    """
+
+    x: np.ndarray
+    curve: np.ndarray
+    band: tuple[np.ndarray, np.ndarray]
+    used: np.ndarray
+    left_out: dict[float, str]  # x -> reason
+    notes: tuple[str, ...]
+    limit: str
+    statistic: str
+    replicates: int
+    sampling: str
+    slope: float | None
+    slope_interval: Pair | None
+    window: Pair | None
+    exponent: float | None
+    exponent_interval: Pair | None
+    interval_kind: str  # "95% interval", or "range" for a deterministic curve
+    log_power: float  # divided out before the exponent was estimated
+    floor: float | None  # given, fitted, or found because the curve levels off
+    levels_off: bool
+    geometric: bool
+    _analysis: Analysis = field(repr=False)
+
+    @property
+    def local_slopes(self) -> LocalSlopes:
+        """Between at most 13 of the points in use, evenly spread on the log axis."""
+        curve = self._analysis.usable
+        u = self._analysis.u[self._analysis.screen.used]
+        if len(u) > SHOWN_SLOPES + 1:
+            targets = np.linspace(u[0], u[-1], SHOWN_SLOPES + 1)
+            curve = curve[np.unique(np.round(np.interp(targets, u, np.arange(len(u)))).astype(int))]
+        widths, relative = np.diff(np.log(curve.x)), curve.relative_error
+        if curve.pattern is None:
+            error = np.hypot(relative[1:], relative[:-1])
+        else:
+            error = np.linalg.norm(np.diff(curve.pattern * relative), axis=0)
+        half_width = _critical_value(np.minimum(curve.count[1:], curve.count[:-1])) * error / np.abs(widths)
+        return LocalSlopes(curve.x[:-1], curve.x[1:], np.diff(np.log(curve.value)) / widths, half_width)
+
+    def record(self) -> dict[str, Any]:
+        """The main figures, ready for JSON."""
+        return {
+            "statistic": self.statistic,
+            "window": _listed(self.window),
+            "slope": self.slope,
+            "slope_interval": _listed(self.slope_interval),
+            "exponent": self.exponent,
+            "exponent_interval": _listed(self.exponent_interval),
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The curve on log-log axes, with its band, its fitted line and the points left out in grey."""
+        from ratecheck.inference import plots
+
+        return plots.plot_curve(self, None, ax)
+
+    def plot_local_slopes(self, ax: "Axes | None" = None) -> "Axes":
+        """The local slopes against x, over the exponent's interval."""
+        from ratecheck.inference import plots
+
+        return plots.plot_local_slopes(self, None, ax)
+
+    def __repr__(self) -> str:
+        return display.as_text(display.fit_rows(self))
+
+    def _repr_html_(self) -> str:
+        return display.as_html(display.fit_rows(self))
+
+
+def fit_rate(
+    x: ArrayLike,
+    errors: Any,
+    *,
+    statistic: str = "mean",
+    log_power: float = 0,
+    limit: str | None = None,
+    window: Pair | None = None,
+    slope_window: Pair | None = None,
+    floor: float | str | None = None,
+    standard_errors: ArrayLike | None = None,
+    sampling: str | None = None,
+) -> RateFit:
+    """Measure the exponent in error ≈ C · x^exponent · |log x|^log_power.
+
+    x: the checkpoints, in any order. With one curve, repeated values are independent samples.
+    errors: [replicate, checkpoint], one curve, a list of runs that stop early, or a masked array.
+    statistic: `mean`, `rms`, `median`, `geomean` or a quantile such as `q0.9`, taken over replicates.
+    log_power: a log factor to divide out. It cannot be estimated at any practical horizon.
+    limit: `infinity` or `zero`; needed when x lies on both sides of 1.
+    window: (lowest x, highest x) to use. `slope_window` restricts only `slope`.
+    floor: the value that the errors tend to, or `fit` to estimate it.
+    standard_errors: of one curve of means.
+    sampling: `paths` (the default for several rows), `independent` or `deterministic`.
+    """
+    analysis = analyse(
+        x,
+        errors,
+        Rate(0, log_power),
+        statistic=statistic,
+        limit=limit,
+        window=window,
+        slope_window=slope_window,
+        floor=floor,
+        standard_errors=standard_errors,
+        sampling=sampling,
+    )
+    return describe(analysis, analysis.readings[-1] if analysis.readings else None)
+
+
+def fit_slope(x: ArrayLike, errors: Any, **options: Any) -> Slope | None:
+    """Only the window slope of `fit_rate`, with `.slope`, `.interval` and `.window`. It takes the same options."""
+    return analyse(x, errors, Rate(0), **options).slope
+
+
+def describe(analysis: Analysis, reading: Reading | None) -> RateFit:
+    """The result that shows `reading`, in the caller's terms: increasing x, and exponents of x itself."""
+    sign, sample, screen, slope = analysis.direction, analysis.sample, analysis.screen, analysis.slope
+    curve, reasons = analysis.curve[::sign], screen.reasons[::sign]
+    half = _critical_value(curve.count) * curve.error
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        factor = np.exp(np.minimum(half / curve.value, 10))
+        in_logs = (curve.value > 0) & ~curve.signed
+        low = np.where(in_logs, curve.value / factor, curve.value - half)
+        high = np.where(in_logs, curve.value * factor, curve.value + half)
+
+    exponent = interval = None
+    if reading:
+        exponent, interval = sign * reading.estimate.exponent, oriented(reading.estimate.bounds(0.025), sign)
+    sampling = sample.sampling or _judged_sampling(analysis, reading)
+    fitted_floor = analysis.exponents.floor if analysis.exponents else None
+    given_floor = analysis.floor if isinstance(analysis.floor, float) else None
+    return RateFit(
+        x=curve.x.copy(),
+        curve=curve.value.copy(),
+        band=(low, high),
+        used=reasons == "",
+        left_out=dict(zip(curve.x[reasons != ""].tolist(), reasons[reasons != ""], strict=True)),
+        notes=(*sample.notes, *screen.notes, *_notes(analysis, interval)),
+        limit=analysis.limit,
+        statistic=analysis.statistic,
+        replicates=len(sample.values),
+        sampling=sampling,
+        slope=slope.slope if slope else None,
+        slope_interval=slope.interval if slope else None,
+        window=slope.window if slope else None,
+        exponent=exponent,
+        exponent_interval=interval,
+        interval_kind="range" if sampling == "deterministic" else "95% interval",
+        log_power=analysis.form.log_power if reading and reading.logs else 0.0,
+        floor=fitted_floor if given_floor is None else given_floor,
+        levels_off=analysis.stall is not None,
+        geometric=screen.geometric is not None,
+        _analysis=analysis,
+    )
+
+
+def oriented(pair: Pair, sign: int) -> Pair:
+    low, high = sorted((sign * pair[0], sign * pair[1]))
+    return low, high
+
+
+def _judged_sampling(analysis: Analysis, reading: Reading | None) -> str:
+    """What one curve looks like: a table or a smooth curve is deterministic, a ragged one a single path."""
+    curve, u = analysis.usable, analysis.u[analysis.screen.used]
+    if curve.has_errors:
+        return "paths"
+    if (reading and isinstance(reading.estimate, Range)) or len(curve) <= 10:
+        return "deterministic"
+    bends = np.diff(np.diff(np.log(curve.value)) / np.diff(u))
+    zigzags = (bends[1:] * bends[:-1] < 0) & (np.abs(bends[1:]) > 0.01)
+    return "paths" if zigzags.mean() > 0.25 else "deterministic"
+
+
+def _notes(analysis: Analysis, interval: Pair | None) -> list[str]:
+    notes = []
+    if analysis.screen.obstacle:
+        notes.append(f"No exponent: {analysis.screen.obstacle}.")
+    if analysis.screen.geometric is not None:
+        notes.append("No exponent: the slopes keep steepening, so the error falls faster than any power.")
+    if analysis.stall:
+        notes.append(f"The curve {analysis.stall}, above round-off; any exponent is that of its fall before.")
+    if analysis.floor == "fit" and analysis.exponents:
+        floor = analysis.exponents.floor
+        notes.append("No floor fits this curve." if floor is None else f"The fitted floor is {floor:.4g}.")
+    if interval and interval[1] - interval[0] > max(abs(sum(interval)) / 2, 0.2):
+        notes.append("The exponent is not identifiable from these data: its interval is wider than its size.")
+    return notes
+
+
+def _critical_value(count: np.ndarray) -> np.ndarray:
+    """Student's 97.5% point for each count of replicates; the normal one for given standard errors."""
+    counts, index = np.unique(count, return_inverse=True)
+    return special.stdtrit(np.where(counts > 1, counts - 1, 1e6), 0.975)[index]
+
+
+def _listed(pair: Pair | None) -> list[float] | None:
+    return None if pair is None else list(pair)

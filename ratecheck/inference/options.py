@@ -1,0 +1,66 @@
+"""Checks of the keyword arguments that the entry points share."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ratecheck.inference.rate import Rate
+from ratecheck.inference.sample import numbers
+
+Window = tuple[float, float]
+
+
+def read_limit(limit: str | None, x: np.ndarray, claim: Rate | None = None) -> str:
+    if limit is not None:
+        if limit not in ("infinity", "zero"):
+            raise ValueError(f"limit: must be 'infinity' or 'zero', not {limit!r}")
+        return limit
+    x = x[x > 0]
+    ask = "limit: say whether x tends to 'infinity' or to 'zero'"
+    if (x < 1).any() and (x > 1).any():
+        raise ValueError(f"{ask}, because x lies on both sides of 1")
+    limit, side = ("zero", "at most") if (x < 1).any() else ("infinity", "at least")
+    if claim is not None and claim.exponent * direction(limit) > 0:
+        raise ValueError(f"{ask}, because every x is {side} 1 but the claim {claim} grows on that side")
+    return limit
+
+
+def direction(limit: str) -> int:
+    """The sign that makes log x grow towards the limit, and so makes a larger exponent the slower one."""
+    return 1 if limit == "infinity" else -1
+
+
+def read_window(name: str, window: Any, x: np.ndarray) -> Window | None:
+    if window is None:
+        return None
+    ends = numbers(name, window)
+    if ends.shape != (2,) or np.isnan(ends).any():
+        raise ValueError(f"{name}: must be a pair (lowest x, highest x), not {window!r}")
+    low, high = float(ends.min()), float(ends.max())
+    low, high = low - 1e-9 * abs(low), high + 1e-9 * abs(high)  # geomspace misses round numbers by a bit
+    if not np.any((low <= x) & (x <= high)):
+        raise ValueError(f"{name}: {low:g} to {high:g} holds no x; x runs from {x.min():g} to {x.max():g}")
+    return low, high
+
+
+def read_floor(floor: Any) -> float | str | None:
+    if floor is None or (isinstance(floor, str) and floor == "fit"):
+        return floor
+    if not isinstance(floor, Real) or isinstance(floor, bool) or not np.isfinite(float(floor)):
+        raise ValueError(f"floor: must be a finite number or 'fit', not {floor!r}")
+    return float(floor)
+
+
+def read_looks(looks: Any) -> int:
+    if not isinstance(looks, Integral) or int(looks) < 1:
+        raise ValueError(f"looks: must be a whole number from 1 up, not {looks!r}")
+    return int(looks)
+
+
+def read_tolerance(tolerance: Any, claim: Rate) -> float:
+    if tolerance is None:
+        return min(0.25, abs(claim.exponent) / 4) or 0.05
+    if not isinstance(tolerance, Real) or not 0 < float(tolerance) < np.inf:
+        raise ValueError(f"tolerance: must be a positive number, not {tolerance!r}")
+    return float(tolerance)

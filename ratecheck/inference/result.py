@@ -1,0 +1,94 @@
+"""The result of judging a claim."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ratecheck.inference import display
+from ratecheck.inference.fit import RateFit
+from ratecheck.inference.rate import Rate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+HOLDING = ("tight", "faster", "consistent")
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """What an explicit bound was compared with: at each x the statistic, or the worst replicate."""
+
+    x: np.ndarray
+    values: np.ndarray
+    bound: np.ndarray
+    side: str
+    statistic: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RateCheck:
+    """A verdict (`tight`, `faster`, `consistent`, `violated` or `inconclusive`) and the evidence for it.
+
+    `rate` is None for a claim of bare convergence or an explicit inequality. `slack` is an inequality's
+    smallest margin, negative where it fails. An inconclusive check may estimate what would settle it.
+    """
+
+    verdict: str
+    reason: str
+    fit: RateFit | None
+    rate: Rate | None = None
+    tolerance: float | None = None
+    envelope_slope: float | None = None  # of the claim without its log factors, over fit.window
+    slack: float | None = None
+    replicates_needed: int | None = None
+    horizon_needed: float | None = None
+    inequality: Inequality | None = field(default=None, repr=False)
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict in HOLDING
+
+    def __bool__(self) -> bool:
+        """`assert check_rate(...)` must be able to fail."""
+        return self.holds
+
+    def record(self) -> dict[str, Any]:
+        """The main figures, ready for JSON."""
+        fit = self.fit.record() if self.fit else {}
+        return {
+            "statistic": self.inequality.statistic if self.inequality else fit["statistic"],
+            "claimed_exponent": self.rate.exponent if self.rate else None,
+            "envelope_slope": self.envelope_slope,
+            **{
+                key: fit.get(key)
+                for key in ("window", "slope", "slope_interval", "exponent", "exponent_interval")
+            },
+            "verdict": self.verdict,
+            "reason": self.reason,
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The curve beside the claim."""
+        from ratecheck.inference import plots
+
+        if self.inequality:
+            return plots.plot_inequality(self.inequality, self.fit, ax)
+        return plots.plot_curve(self._fit(), self.rate, ax)
+
+    def plot_local_slopes(self, ax: "Axes | None" = None) -> "Axes":
+        """The curve's local slopes beside the claim's."""
+        from ratecheck.inference import plots
+
+        return plots.plot_local_slopes(self._fit(), self.rate, ax)
+
+    def _fit(self) -> RateFit:
+        if self.fit is None:
+            raise ValueError("this check of an inequality has no fitted curve, and so no slopes")
+        return self.fit
+
+    def __repr__(self) -> str:
+        return display.as_text(display.check_rows(self))
+
+    def _repr_html_(self) -> str:
+        return display.as_html(display.check_rows(self))

@@ -1,0 +1,195 @@
+"""Checks the caller's arrays and lays them out as values[replicate, checkpoint]."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+SAMPLINGS = ("paths", "independent", "deterministic")
+MAX_VALUES = 100_000_000  # replicates × checkpoints; a few working copies of this many fit in 4 GB
+# Rows that agree this closely at every checkpoint are one computation repeated, perhaps on other threads.
+COPY_TOLERANCE = 1e-9
+# Twenty rows are in order at every checkpoint only if someone sorted them.
+SORTED_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Values in order of increasing x. Where `present` is false a run has no value, which is no failure."""
+
+    x: np.ndarray
+    values: np.ndarray
+    present: np.ndarray
+    sampling: str | None  # None: one curve, whose scatter must be judged from the curve
+    standard_errors: np.ndarray | None
+    notes: tuple[str, ...]
+
+
+def numbers(name: str, given: Any) -> np.ndarray:
+    """`given` as an array of floats, or a ValueError that names it."""
+    try:
+        array = np.asarray(given)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"found {array.dtype}")
+        return array.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError) as cause:
+        raise ValueError(f"{name}: must be an array of real numbers ({cause})") from None
+
+
+def read_x(x: Any) -> np.ndarray:
+    points = numbers("x", x)
+    if points.ndim != 1 or not len(points):
+        raise ValueError(f"x: must be a non-empty list of numbers, not shape {points.shape}")
+    if not np.isfinite(points).all():
+        raise ValueError("x: has a NaN or infinite value")
+    return points
+
+
+def read_sample(x: Any, errors: Any, sampling: str | None = None, standard_errors: Any = None) -> Sample:
+    if sampling is not None and sampling not in SAMPLINGS:
+        raise ValueError(f"sampling: must be one of {', '.join(SAMPLINGS)}, not {sampling!r}")
+    points = read_x(x)
+    if (points < 0).any():
+        raise ValueError(f"x: must not be negative, but has {points.min():g}")
+    values, present = read_matrix("errors", errors, len(points), sampling)
+    spread = None if standard_errors is None else _read_spread(standard_errors, values, sampling)
+    notes: list[str] = []
+
+    if len(np.unique(points)) < len(points):
+        if len(values) > 1 or spread is not None or sampling == "paths":
+            raise ValueError("x: has repeated values; give one column of errors for each distinct x")
+        points, values, present = _gather_repeats(points[present[0]], values[present])
+        notes.append("Values at the same x are taken as independent samples.")
+        sampling = sampling or "independent"
+    elif (np.diff(points) < 0).any():
+        order = np.argsort(points)
+        points, values, present = points[order], values[:, order], present[:, order]
+        spread = None if spread is None else spread[order]
+
+    if len(values) > 1:
+        if sampling is None and _is_sorted(values):
+            sampling = "independent"
+            notes.append("Every column is sorted, so rows are not paths: the samples count as independent.")
+        rows = len(values)
+        values, present = without_copies(values, present)
+        if len(values) < rows:
+            kept = "one curve" if len(values) == 1 else f"{len(values):,} replicates"
+            notes.append(f"Replicates are copies of one another: the {rows:,} rows count as {kept}.")
+            # A computation that repeats exactly has no sampling error, but one seed used twice looks the same.
+            sampling = None if len(values) == 1 and sampling != "deterministic" else sampling
+    if len(values) > 1 and sampling == "deterministic":
+        raise ValueError("sampling: 'deterministic' needs one curve, but the rows of errors differ")
+    if len(values) > 1:
+        sampling = sampling or "paths"
+    return Sample(points, values, present, sampling, spread, tuple(notes))
+
+
+def read_matrix(
+    name: str, given: Any, width: int, sampling: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """(values, present) from an array, a masked array, or a list of runs of unequal length."""
+    if isinstance(given, list | tuple) and given and all(hasattr(run, "__len__") for run in given):
+        if len({len(run) for run in given}) > 1:
+            return _pad(name, [numbers(name, run) for run in given], width, sampling)
+        given = np.ma.array(given) if any(map(np.ma.isMaskedArray, given)) else given
+    values = np.atleast_2d(numbers(name, given))
+    if values.ndim != 2 or values.shape[1] != width or not len(values):
+        hint = "; transpose it" if values.ndim == 2 and len(values) == width else ""
+        raise ValueError(
+            f"{name}: must be [replicate, checkpoint] or one curve, with one value for each of the "
+            f"{width:,} x, not shape {np.shape(given)}{hint}"
+        )
+    _refuse_if_huge(name, values.size)
+    if not np.ma.isMaskedArray(given):
+        return values, np.ones(values.shape, bool)
+    present = ~np.ma.getmaskarray(given).reshape(values.shape)
+    if not present.any():
+        raise ValueError(f"{name}: every value is masked")
+    rows = present.any(axis=1)
+    return np.where(present, values, 0.0)[rows], present[rows]
+
+
+def _refuse_if_huge(name: str, size: int) -> None:
+    if size > MAX_VALUES:
+        raise ValueError(f"{name}: {size:,} replicates × checkpoints is above the limit of {MAX_VALUES:,}")
+
+
+def _pad(
+    name: str, runs: list[np.ndarray], width: int, sampling: str | None
+) -> tuple[np.ndarray, np.ndarray]:
+    if any(run.ndim != 1 for run in runs):
+        raise ValueError(f"{name}: each run must be a flat list of numbers")
+    lengths = np.array([len(run) for run in runs])
+    one_per_x = sampling == "independent" and len(runs) == width and lengths.max() != width
+    if not one_per_x and lengths.max() != width:
+        raise ValueError(f"{name}: the longest run has {lengths.max():,} values, but x has {width:,}")
+    _refuse_if_huge(name, len(runs) * lengths.max())
+    present = np.arange(lengths.max()) < lengths[:, None]
+    values = np.zeros(present.shape)
+    values[present] = np.concatenate(runs)
+    return (values.T, present.T) if one_per_x else (values[lengths > 0], present[lengths > 0])
+
+
+def _gather_repeats(x: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    points, counts = np.unique(x, return_counts=True)
+    _refuse_if_huge("errors", len(points) * counts.max())
+    present = np.arange(counts.max()) < counts[:, None]
+    gathered = np.zeros(present.shape)
+    gathered[present] = values[np.argsort(x, kind="stable")]
+    return points, gathered.T, present.T
+
+
+def _read_spread(standard_errors: Any, values: np.ndarray, sampling: str | None) -> np.ndarray:
+    spread = numbers("standard_errors", standard_errors)
+    if len(values) > 1:
+        raise ValueError("standard_errors: they go with one curve; replicates carry their own")
+    if sampling == "deterministic":
+        raise ValueError("standard_errors: a deterministic curve has none")
+    if spread.shape != values.shape[1:]:
+        raise ValueError(f"standard_errors: need one for each x, not shape {spread.shape}")
+    if not np.all((np.isfinite(spread) & (spread >= 0)) | ~np.isfinite(values[0])):
+        raise ValueError("standard_errors: must be finite and not negative")
+    return spread
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    if len(values) < SORTED_ROWS or not np.all(values[1] >= values[0]) or (values[0] == values[-1]).all():
+        return False
+    return bool(np.all(values[1:] >= values[:-1]))
+
+
+def without_copies(values: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Drop rows that repeat another row: they would shrink the interval without adding evidence."""
+    finite = np.where(np.isfinite(values), values, 0.0)
+    size = np.abs(finite).max(axis=0)
+    scaled = finite / np.where(size > 0, size, 1.0)
+    if np.isfinite(values).all():
+        low, high = (
+            scaled.min(axis=0, where=present, initial=1),
+            scaled.max(axis=0, where=present, initial=-1),
+        )
+        if np.all(high - low <= COPY_TOLERANCE):
+            return values[present.argmax(axis=0), np.arange(values.shape[1])][None], present.any(axis=0)[None]
+    # Copies end up next to each other when sorted by any generic linear function of the row.
+    key = np.einsum("rc,c->r", scaled, np.sqrt(np.arange(2, values.shape[1] + 2)))
+    order = np.argsort(key, kind="stable")
+    close = np.flatnonzero(np.diff(key[order]) <= COPY_TOLERANCE * np.abs(key[order[1:]]))
+    first, second = values[order[close]], values[order[close + 1]]
+    with np.errstate(invalid="ignore"):
+        same = np.all(np.abs(first - second) <= COPY_TOLERANCE * np.abs(first), axis=1)
+    copies = order[close + 1][same & np.isfinite(first).all(axis=1)]
+    if not len(copies):
+        return values, present
+    keep = np.ones(len(values), bool)
+    keep[copies] = False
+    if _agree_by_chance(scaled, keep):
+        return values, present
+    return values[keep], present[keep]
+
+
+def _agree_by_chance(values: np.ndarray, distinct: np.ndarray) -> bool:
+    """Discrete errors, such as 0/1 losses, repeat by chance. Their distinct rows then share values too."""
+    rows = np.sort(values[distinct], axis=0)
+    varying = rows[0] != rows[-1]
+    tied = (rows[1:] == rows[:-1]).any(axis=0)
+    return bool(varying.any() and tied[varying].all())

@@ -1,0 +1,149 @@
+"""The statistic of the replicates at each checkpoint, and its sampling error."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from ratecheck.inference.sample import Sample
+
+# The replicates behind given standard errors are not known; few is the safe guess.
+GIVEN_ERRORS_DOF = 10
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A statistic against x. Its covariance is error[i] · error[j] · (pattern.T @ pattern)[i, j].
+
+    The factored form keeps thousands of checkpoints cheap. `pattern` is None for independent
+    checkpoints. `carriers` is (Σv)²/Σv², the number of replicates that in effect make up a mean.
+    """
+
+    x: np.ndarray
+    value: np.ndarray
+    error: np.ndarray
+    pattern: np.ndarray | None
+    count: np.ndarray
+    failed: np.ndarray
+    carriers: np.ndarray
+    signed: np.ndarray  # some replicate is negative here
+
+    def __getitem__(self, points: np.ndarray | slice) -> "Curve":
+        parts = {name: part[..., points] for name, part in vars(self).items() if part is not None}
+        return replace(self, **parts)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self.error.any())
+
+    @property
+    def relative_error(self) -> np.ndarray:
+        """The standard error of log(value)."""
+        return self.error / self.value
+
+    @property
+    def dof(self) -> float:
+        """Degrees of freedom of a variance that is estimated from the whole curve."""
+        if self.count.max() == 1:
+            return GIVEN_ERRORS_DOF
+        each = max(float(np.median(self.count)) - 1, 1)
+        return each if self.pattern is not None else each * max(len(self) / 3, 1)
+
+
+def quantile_level(statistic: str) -> float | None:
+    """The level of a quantile statistic; None for the others."""
+    if isinstance(statistic, str):
+        if statistic in ("mean", "rms", "geomean"):
+            return None
+        if statistic == "median":
+            return 0.5
+        if re.fullmatch(r"q0?\.[0-9]+", statistic) and 0 < float(statistic[1:]) < 1:
+            return float(statistic[1:])
+    raise ValueError(
+        f"statistic: must be mean, rms, median, geomean or a quantile such as q0.9, not {statistic!r}"
+    )
+
+
+def summarise(sample: Sample, statistic: str) -> Curve:
+    level = quantile_level(statistic)
+    finite = np.isfinite(sample.values)
+    present, values = sample.present, np.where(finite, sample.values, 0.0)
+    count, failed = present.sum(axis=0), (~finite).sum(axis=0)
+    signed = (values < 0).any(axis=0) & (statistic != "rms")
+    carriers, pattern = np.full(len(count), np.inf), None
+
+    if len(values) == 1:
+        value = np.abs(values[0]) if statistic == "rms" else values[0]
+        error = np.zeros(len(count)) if sample.standard_errors is None else sample.standard_errors
+    else:
+        unit = np.abs(values).max(axis=0)  # squares of 1e-200 would underflow
+        values /= np.where(unit > 0, unit, 1.0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if level is not None:
+                value, deviations = _quantile(values, present, count, level)
+            elif statistic == "geomean":
+                value, deviations = _geomean(values, present, count)
+            else:
+                power = 2 if statistic == "rms" else 1
+                value, deviations, carriers = _power_mean(values**power, present, count, power)
+        deviations[~(present & np.isfinite(deviations))] = 0.0
+        error = np.sqrt(np.einsum("rc,rc->c", deviations, deviations))
+        if sample.sampling == "paths":
+            pattern = deviations / np.where(error > 0, error, 1.0)
+        value, error = value * unit, error * unit
+    missing = (failed > 0) | (count == 0)
+    value, error = np.where(missing, np.nan, value), np.where(missing, 0.0, error)
+    return Curve(sample.x, value, error, pattern, count, failed, carriers, signed)
+
+
+def _power_mean(
+    values: np.ndarray, present: np.ndarray, count: np.ndarray, power: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Jackknife over replicates. On the log scale it grows, rightly, when one replicate carries the mean."""
+    mean = values.sum(axis=0) / count
+    change = (mean - values) / (count - 1) * present  # of the mean, when one replicate is left out
+    positive = (values >= 0).all(axis=0) & (mean > 0)
+    in_logs = mean * np.log1p(np.maximum(change / mean, -0.999))
+    change = np.where(positive, in_logs, change)
+    deviations = (change.sum(axis=0) / count - change) * np.sqrt((count - 1) / count)
+    carriers = np.abs(values).sum(axis=0) ** 2 / np.einsum("rc,rc->c", values, values)
+    if power == 1:
+        return mean, deviations, carriers
+    return np.sqrt(mean), deviations / (2 * np.sqrt(mean)), carriers
+
+
+def _geomean(values: np.ndarray, present: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    logs = np.log(np.where(present, np.abs(values), 1.0))
+    centre = logs.sum(axis=0) / count
+    value = np.where((values < 0).any(axis=0), -1, 1) * np.exp(centre)  # a negative value is set aside later
+    return value, value * (logs - centre) / np.sqrt(count * (count - 1))
+
+
+def _quantile(
+    values: np.ndarray, present: np.ndarray, count: np.ndarray, level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sample quantile, with the bootstrap's standard error computed exactly instead of by resampling.
+
+    A resample's quantile is the k-th smallest value with a beta probability (Maritz and Jarrett). Two
+    checkpoints' quantiles are correlated as are the indicators of lying above them (Bahadur).
+    """
+    ordered = np.sort(np.where(present, values, np.inf).T)
+    value, error = np.full(len(count), np.nan), np.zeros(len(count))
+    for n in np.unique(count[count > 0]):
+        columns = count == n
+        block, position = ordered[columns, :n], (n - 1) * level
+        below, above = block[:, int(position)], block[:, min(int(position) + 1, n - 1)]
+        centre = below + position % 1 * (above - below)
+        chance = np.diff(special.betainc(position + 1, n - position, np.arange(n + 1) / n))
+        block, chance = block[:, chance > 1e-9], chance[chance > 1e-9]
+        positive = block[:, :1] > 0
+        block = np.where(positive, centre[:, None] * np.log(block / centre[:, None]), block - centre[:, None])
+        value[columns] = centre
+        error[columns] = np.sqrt((block - (block @ chance)[:, None]) ** 2 @ chance)
+    side = np.sign(values - value) * present
+    side = (side - side.sum(axis=0) / count) * present
+    return value, side * error / np.sqrt(np.einsum("rc,rc->c", side, side))
