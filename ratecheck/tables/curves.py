@@ -154,7 +154,7 @@ def _read_errors(
                 f"{table.place(rows[gaps[0]])} (pass --skip-empty if nothing was measured there)"
             )
     negative = errors < 0
-    if request.absolute or (negative.any() and not request.has_floor):
+    if request.absolute or (negative.any() and not request.signed):
         # Logarithms and shifted objectives cross zero at most once; signed errors keep changing sign.
         signs = np.sign(errors.T[np.argsort(x, kind="stable")].ravel())
         if not request.absolute and np.count_nonzero(np.diff(signs[np.abs(signs) == 1])) < 2:
@@ -168,7 +168,7 @@ def _read_errors(
         if negative.any():
             notes.append(
                 f"the errors are signed ({int(negative.sum()):,} are negative): their absolute values are "
-                "used"
+                "used (--signed keeps the signs)"
             )
         errors = np.abs(errors)
     return errors

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ratecheck.tables.sources import FILE_COLUMN
 from ratecheck.tables.table import Table
 from ratecheck.tables.wording import names, some
 
@@ -39,6 +40,8 @@ def with_x_from_names(table: Table, rule: str | None) -> tuple[Table, str]:
         [f"{file} is {value:g}" for file, value in zip(files, values, strict=True)]
     )
     columns = {**table.columns, name: values[table.origins]}
+    if list(table.columns) == ["column 1", FILE_COLUMN]:
+        columns = {"error": columns.pop("column 1"), **columns}
     return replace(table, columns=columns, notes=(*table.notes, note)), name
 
 

@@ -23,8 +23,8 @@ class ReadOptions:
     transpose: bool = False
 
 
-def refuse_oversize(rows: int, columns: int) -> None:
-    if columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+def refuse_oversize(rows: int, columns: int, widest: int | None = None) -> None:
+    if columns > (widest or MOST_COLUMNS) or rows * columns > MOST_CELLS:
         raise ValueError(
             f"{count(rows, 'row')} of {count(columns, 'column')} is over the limit of {MOST_CELLS:,} cells "
             f"and {MOST_COLUMNS:,} columns: keep fewer checkpoints or columns"

@@ -38,7 +38,7 @@ class Request:
     log10_x: bool = False
     log10_y: bool = False
     absolute: bool = False
-    has_floor: bool = False
+    signed: bool = False
     skip_empty: bool = False
 
 

@@ -4,25 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ratecheck.tables.selection import combine, constant_within, dense, split_by
+from ratecheck.tables.grid import MOST_CELLS, refuse_oversize
+from ratecheck.tables.selection import combine, constant_within, dense
 from ratecheck.tables.sweeps import Others, refuse_sweep
 from ratecheck.tables.table import Rows
-from ratecheck.tables.wording import count, quoted, some
+from ratecheck.tables.wording import count, quoted
 
 # Where no x repeats, x falling back marks a restart only between stretches this long on average;
 # shorter ones are a table in no particular order.
 SHORTEST_LOG = 20
 # Where x does repeat, stretches this long are enough: shuffled rows give 2.
 SHORTEST_STRETCH = 3
-FEWEST_CHECKPOINTS = 3
+# Runs share a grid if they skip at most this many of its points for each one that they record.
+MOST_HOLES = 0.5
 
 
 @dataclass(frozen=True)
 class Runs:
-    """One curve, a [replicate, checkpoint] array, or runs of unequal length along the start of x."""
+    """One curve, or a [replicate, checkpoint] array that is masked where a run has no value."""
 
     x: np.ndarray
-    errors: np.ndarray | list[np.ndarray]
+    errors: np.ndarray
     sampling: str | None = None
     replicate: str | None = None
     rows: Rows | None = None  # of a single curve: the position of each point among the rows given
@@ -30,7 +32,7 @@ class Runs:
 
     @property
     def replicates(self) -> int:
-        return len(self.errors) if isinstance(self.errors, list) or self.errors.ndim == 2 else 1
+        return len(self.errors) if self.errors.ndim == 2 else 1
 
 
 def arrange(
@@ -127,80 +129,43 @@ def _unlabelled(
 
 
 def _independent(grid: np.ndarray, checkpoint: Rows, errors: np.ndarray, replicate: str | None) -> Runs:
-    samples = split_by(errors, checkpoint)
-    sizes = np.bincount(checkpoint)
+    order, sizes = np.argsort(checkpoint, kind="stable"), np.bincount(checkpoint)
     if sizes.max() == 1:
-        return Runs(grid, np.concatenate(samples), rows=np.argsort(checkpoint))
-    if sizes.min() == sizes.max():
-        return Runs(grid, np.column_stack(samples), "independent", replicate)
-    order = np.argsort(-sizes, kind="stable")
-    position = np.concatenate([np.arange(size) for size in sizes[order]])
+        return Runs(grid, errors[order], rows=order)
+    position = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return Runs(
-        grid[order], split_by(np.concatenate([samples[i] for i in order]), position), "independent", replicate
+        grid, _matrix(position, checkpoint[order], errors[order], len(grid)), "independent", replicate
     )
 
 
 def paths(
     grid: np.ndarray, checkpoint: Rows, run: Rows, errors: np.ndarray, replicate: str, notes: list[str]
 ) -> Runs:
-    """Runs that were each followed along x; one may stop early, and no slot is filled twice."""
+    """Runs that were each followed along x. No run has two values at one x."""
     run = dense(run)
-    if len(errors) == (run.max() + 1) * len(grid):
-        matrix = np.empty((run.max() + 1, len(grid)))
-        matrix[run, checkpoint] = errors
-        return _without_copies(grid, matrix, replicate, notes)
-
-    whole, descending = max(
-        (
-            (_unbroken(position, run, len(grid)), flip)
-            for flip, position in enumerate([checkpoint, len(grid) - 1 - checkpoint])
-        ),
-        key=lambda choice: choice[0].sum(),
-    )
-    if descending:
-        grid, checkpoint = grid[::-1], len(grid) - 1 - checkpoint
-    kept = whole[checkpoint]
-    if 2 * kept.sum() < len(kept) or whole.sum() < min(FEWEST_CHECKPOINTS, len(grid)):
-        raise ValueError(
-            f"the replicates ({replicate}) were recorded at different values of x, so they cannot be "
-            "averaged: "
-            "use a column that they share as --x, or check each on its own with --by or --y"
-        )
-    if not kept.all():
-        notes.append(
-            f"left out x = {some([f'{value:g}' for value in grid[~whole]])} "
-            f"({count(int((~kept).sum()), 'row')}), "
-            "where some replicates have no value"
-        )
-    order = np.flatnonzero(kept)[np.argsort(checkpoint[kept], kind="stable")]
-    values = errors.copy()
-    # A run that failed at a checkpoint which is left out has still failed.
-    values[np.isin(run, run[~kept & ~np.isfinite(errors)])] = np.nan
-    curves = split_by(values[order], dense(run[order]))
-    lengths = sorted({len(curve) for curve in curves})
-    if len(lengths) == 1:
-        return _without_copies(grid[whole], np.array(curves), replicate, notes)
-    notes.append(f"the runs have unequal lengths, from {lengths[0]:,} to {count(lengths[-1], 'checkpoint')}")
-    return Runs(grid[whole], curves, "paths", replicate)
-
-
-def _unbroken(position: Rows, run: Rows, size: int) -> np.ndarray:
-    """The checkpoints recorded by every run that went at least that far."""
-    last = np.zeros(run.max() + 1, np.intp)
-    np.maximum.at(last, run, position)
-    reaching = np.cumsum(np.bincount(last, minlength=size)[::-1])[::-1]
-    return np.bincount(position, minlength=size) == reaching
-
-
-def _without_copies(grid: np.ndarray, matrix: np.ndarray, replicate: str, notes: list[str]) -> Runs:
-    """Copies would pass for evidence. Errors on a lattice (counts) may coincide by chance, and are kept."""
-    first = np.array(list({row.tobytes(): index for index, row in enumerate(matrix)}.values()))
-    if len(first) < len(matrix) and np.isfinite(matrix).all():
-        distinct = np.sort(matrix[first], axis=0)
-        if (np.diff(distinct, axis=0) != 0).all(axis=0).any():
-            notes.append(
-                f"of {count(len(matrix), 'replicate')}, {len(matrix) - len(first):,} are exact copies and "
-                "count once"
+    lengths = np.bincount(run)
+    if lengths.min() < len(grid):
+        first, last = np.full(len(lengths), len(grid)), np.zeros(len(lengths), np.intp)
+        np.minimum.at(first, run, checkpoint)
+        np.maximum.at(last, run, checkpoint)
+        if (last - first + 1).sum() > (1 + MOST_HOLES) * len(errors):
+            raise ValueError(
+                f"the replicates ({replicate}) were recorded at different values of x, so they cannot be "
+                "averaged: use a column that they share as --x, or check each on its own with --by or --y"
             )
-            matrix = matrix[first]
-    return Runs(grid, matrix[0]) if len(matrix) == 1 else Runs(grid, matrix, "paths", replicate)
+        notes.append(
+            f"the runs have unequal lengths: {np.count_nonzero(lengths < len(grid)):,} of "
+            f"{len(lengths):,} lack some of the "
+            f"{len(grid):,} checkpoints (the shortest has {lengths.min():,}). If they stopped by failing, "
+            "the others flatter the method"
+        )
+    matrix = _matrix(run, checkpoint, errors, len(grid))
+    return Runs(grid, matrix, "paths" if len(lengths) > 1 else None, replicate)
+
+
+def _matrix(run: Rows, checkpoint: Rows, errors: np.ndarray, width: int) -> np.ndarray:
+    shape = int(run.max()) + 1, width
+    refuse_oversize(*shape, widest=MOST_CELLS)
+    matrix = np.empty(shape) if len(errors) == shape[0] * width else np.ma.array(np.zeros(shape), mask=True)
+    matrix[run, checkpoint] = errors
+    return matrix

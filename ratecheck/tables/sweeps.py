@@ -78,7 +78,7 @@ def refuse_sweep(others: Others, x: str, checkpoint: Rows, run: Rows | None, err
     """Raise if some column shows that these rows come from more than one experiment."""
     settings = others.settings()
     slot = checkpoint if run is None else combine(run, checkpoint)
-    swept = _separating(settings, slot)
+    swept = _separating(settings, slot, checkpoint)
     if not swept and run is not None:
         swept = [
             name
@@ -99,14 +99,17 @@ def refuse_sweep(others: Others, x: str, checkpoint: Rows, run: Rows | None, err
         )
 
 
-def _separating(settings: dict[str, Rows], slot: Rows) -> list[str]:
+def _separating(settings: dict[str, Rows], slot: Rows, checkpoint: Rows) -> list[str]:
     """The settings that tell apart rows in one slot, without those that follow from the others."""
     chosen: list[str] = []
     groups = np.zeros(len(slot), np.intp)
     for name, codes in settings.items():
         if not constant_within(codes, combine(slot, groups)):
-            chosen.append(name)
-            groups = combine(groups, codes)
+            finer = combine(groups, codes)
+            # A further column that leaves hardly a curve is a measurement: it is no help as --by.
+            if not chosen or combine(finer, checkpoint).max() + 1 >= 2 * (finer.max() + 1):
+                chosen.append(name)
+                groups = finer
     return chosen
 
 

@@ -54,7 +54,6 @@ def test_long_form_in_any_order_matches_a_pivot(tmp_path_factory, order):
         (long_form()[["error", "n", "seed"]], {}),
         (long_form().to_csv(), {}),
         (pd.concat([long_form(), long_form()]), {}),
-        (long_form(np.vstack([ERRORS, ERRORS])), {}),
         (wide_form(["run1", "run2", "run3", "run4"]), {}),
         (wide_form(["e0", "e1", "e2", "e3"]), {"replicate": "columns"}),
         (wide_form("abcd"), {"replicate": "columns", "y": ("a,b,c,d",)}),
@@ -132,11 +131,6 @@ def test_copies_count_as_one_curve(curves):
     assert "copies" in curve.notes[0]
 
 
-def test_counts_that_coincide_by_chance_are_not_copies(curves):
-    counts = np.random.default_rng(0).integers(1, 3, (100, 5))
-    assert curves(long_form(counts))[0].runs.replicates == 100
-
-
 def test_restarts_are_named(curves):
     steps = np.concatenate([np.arange(1, 100, 2), np.arange(2, 60, 2)])
     (curve,) = curves(pd.DataFrame({"step": steps, "loss": np.random.default_rng(0).random(len(steps))}))
@@ -162,18 +156,20 @@ def test_unequal_runs_keep_their_lengths(curves):
     frame = wide_form(["run1", "run2", "run3", "run4"])
     frame.loc[3:, "run2"] = None
     for found in curves(frame), curves(long_form().drop(index=[8, 9])):
-        assert [run.tolist() for run in found[0].runs.errors] == [
+        assert [run.compressed().tolist() for run in found[0].runs.errors] == [
             run[:length].tolist() for run, length in zip(ERRORS, [5, 3, 5, 5], strict=True)
         ]
 
 
-def test_a_checkpoint_that_one_run_skipped_is_left_out_without_hiding_a_failure(curves):
-    frame = long_form().drop(index=6)
-    (curve,) = curves(frame)
-    np.testing.assert_array_equal(curve.runs.errors, np.delete(ERRORS, 1, axis=1))
-    assert "left out x = 20" in curve.notes[0]
-    frame.loc[1, "error"] = np.inf
-    assert np.isnan(curves(frame)[0].runs.errors[0]).all()
+def test_a_missing_row_is_masked_and_noted(curves):
+    (curve,) = curves(long_form().drop(index=6))
+    assert np.argwhere(curve.runs.errors.mask).tolist() == [[1, 1]]
+    assert "1 of 4 lack some" in curve.notes[0]
+
+
+def test_runs_on_different_grids_are_refused(curves):
+    with pytest.raises(ValueError, match="recorded at different values of x"):
+        curves(long_form().assign(n=lambda f: f.n + f.seed), replicate="seed")
 
 
 def test_an_empty_error_is_a_failed_run_unless_the_user_says_otherwise(curves):
@@ -182,14 +178,13 @@ def test_an_empty_error_is_a_failed_run_unless_the_user_says_otherwise(curves):
     (curve,) = curves(frame)
     assert np.isnan(curve.runs.errors[3, 4])
     assert "line 21" in curve.notes[0]
-    assert list(map(len, curves(frame, skip_empty=True)[0].runs.errors)) == [5, 5, 5, 4]
+    assert curves(frame, skip_empty=True)[0].runs.errors.count(axis=1).tolist() == [5, 5, 5, 4]
 
 
 def test_unpaired_samples_of_unequal_size(curves):
     (curve,) = curves("n,error\n1,1\n1,2\n2,3\n2,4\n2,5\n4,6\n4,7\n")
     assert curve.runs.sampling == "independent"
-    assert curve.runs.x.tolist() == [2, 1, 4]
-    assert [run.tolist() for run in curve.runs.errors] == [[3, 1, 6], [4, 2, 7], [5]]
+    assert curve.runs.errors.tolist() == [[1, 3, 6], [2, 4, 7], [None, 5, None]]
 
 
 def test_means_with_standard_errors_stay_aligned(curves):

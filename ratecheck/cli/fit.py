@@ -1,0 +1,198 @@
+"""Fit a convergence rate to a results file, and judge a claim.
+
+Exit status: 0 if the claim holds or none is given, 1 violated, 2 bad input, 3 inconclusive.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ratecheck
+
+if TYPE_CHECKING:
+    from ratecheck.tables import Reading
+    from ratecheck.tables.findings import Finding
+
+_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [--x COL] [--y COL] [--claim FORMULA] [options]"
+    parser.epilog = "example: ratecheck fit errors.csv --x h --y error --claim 'h^2' --report errors.html"
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="CSV, TSV, white space, Excel or Parquet; - for standard input; a folder or several files",
+    )
+    add = _adder(parser, "which data")
+    add("--x", "COL", "horizon, sample size or step; with one file for each x, a rule such as '2^k'")
+    add("--y", "COL", "the errors; repeat it, or use *, for several curves", action="append")
+    add("--replicate", "COL", "tells replicates apart; 'columns' if each --y is one")
+    add("--se", "COL", "standard errors, where --y holds means", action="append")
+    add("--by", "COL", "check each value of this column separately", action="append")
+    add("--where", "COL=VALUE", "keep only these rows; also != < <= > >=", action="append")
+    add("--pool", "COL", "rows that differ in this column are still one experiment", action="append")
+    add("--log10", None, "x and the errors are stored as base-10 logarithms")
+    add("--log10-y", None, "only the errors are")
+    add("--abs", None, "use the absolute values of the errors")
+    add("--signed", None, "keep the errors' signs, as for a bias")
+    add = _adder(parser, "how to judge")
+    add("--claim", "FORMULA", "an upper bound, such as 'h^2' or 'T^(-1/3)*log(T)'")
+    add("--statistic", "S", "mean (the default), rms, median, geomean or a quantile such as q0.9")
+    add("--limit", "L", "where x tends: zero or infinity", type=_limit)
+    add("--floor", "VALUE|fit", "the value that the errors tend to, if not 0", type=_floor)
+    add("--window", ("LOW", "HIGH"), "use only x in this range", nargs=2, type=float)
+    add("--tolerance", "T", "how far the exponent may be from the claim's", type=float)
+    add("--sampling", "KIND", "paths, independent or deterministic, in place of what the layout implies")
+    add = _adder(parser, "how to read")
+    add("--sep", "CHAR", "the separator: a character, tab or space", type=_separator)
+    add("--decimal", "MARK", "point or comma, for numbers such as 1,234", choices=_DECIMALS)
+    add("--sheet", "NAME", "the sheet of a workbook")
+    add("--transpose", None, "each row of the file is a series")
+    add("--skip-ragged", None, "leave out, and name, rows with too many or too few fields")
+    add("--skip-empty", None, "an empty error means not measured, not failed")
+    add = _adder(parser, "output")
+    add("--json", None, "print the results as JSON and nothing else")
+    add("--report", "OUT.html", "write a report that works offline", type=Path)
+
+
+def _adder(parser: argparse.ArgumentParser, title: str) -> Callable[..., None]:
+    group = parser.add_argument_group(title)
+
+    def add(flag: str, metavar: Any, text: str, **more: Any) -> None:
+        group.add_argument(
+            flag, help=text, **({"metavar": metavar, **more} if metavar else {"action": "store_true"})
+        )
+
+    return add
+
+
+def _limit(text: str) -> str:
+    return {"0": "zero", "inf": "infinity", "∞": "infinity"}.get(text, text)
+
+
+def _floor(text: str) -> float | str:
+    try:
+        return text if text == "fit" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be a number or 'fit', not {text!r}") from None
+
+
+def _separator(text: str) -> str:
+    separator = _SEPARATORS.get(text, text)
+    if len(separator) != 1 or separator.isalnum() or separator in '"\r\n.+-':
+        raise argparse.ArgumentTypeError(f"must be one character outside numbers, tab or space, not {text!r}")
+    return separator
+
+
+def run(options: argparse.Namespace) -> int:
+    from ratecheck.inference import Rate
+    from ratecheck.tables import ReadOptions, Request, find_curves, read_table, summary
+    from ratecheck.tables.findings import Method, exit_status, judge_all
+
+    if options.abs and options.signed:
+        raise ValueError("--abs and --signed contradict each other")
+    if options.tolerance is not None and options.claim is None:
+        raise ValueError("--tolerance needs a --claim")
+    method = Method(
+        None if options.claim is None else Rate.parse(options.claim),
+        options.statistic or "mean",
+        options.limit,
+        options.floor,
+        options.window and tuple(options.window),
+        options.tolerance,
+        options.sampling,
+    )
+    if options.report:
+        _protect_data(options.report, options.files)
+    reader = ReadOptions(
+        options.sep, _DECIMALS.get(options.decimal), options.sheet, options.skip_ragged, options.transpose
+    )
+    request = Request(
+        x=options.x,
+        y=tuple(options.y or ()),
+        replicate=options.replicate,
+        standard_error=tuple(options.se or ()),
+        by=tuple(options.by or ()),
+        where=tuple(options.where or ()),
+        pool=tuple(options.pool or ()),
+        log10_x=options.log10,
+        log10_y=options.log10 or options.log10_y,
+        absolute=options.abs,
+        signed=options.signed or options.floor is not None,
+        skip_empty=options.skip_empty,
+    )
+    reading = find_curves(read_table(options.files, reader), request)
+    findings = judge_all(reading.curves, method)
+
+    text = _as_json(options, reading, findings) if options.json else summary.as_text(reading, findings)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    if options.report:
+        from ratecheck.report import write_page
+        from ratecheck.report.fit_page import fit_page
+
+        write_page(fit_page(reading, findings, method, _command(options)), options.report)
+        print(f"\nReport: {options.report}", file=sys.stderr if options.json else sys.stdout)
+    return exit_status(findings)
+
+
+def _protect_data(report: Path, files: list[str]) -> None:
+    if not report.exists():
+        return
+    inputs = [os.stat(file) if file != "-" else os.fstat(0) for file in files]
+    if any(os.path.samestat(report.stat(), status) for status in inputs):
+        raise ValueError(f"--report {report} is an input: choose another name")
+    if not report.is_file() or report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"--report {report} exists and is not an HTML file: choose another name")
+
+
+def _settings(options: argparse.Namespace) -> dict[str, Any]:
+    own = {
+        name: value
+        for name, value in vars(options).items()
+        if name not in ("command", "run", "json", "report")
+    }
+    return {name: value for name, value in own.items() if value is not None and value is not False}
+
+
+def _command(options: argparse.Namespace) -> str:
+    words = ["ratecheck", "fit", *options.files]
+    for name, value in _settings(options).items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif name == "window":
+            words += [flag, *map(str, value)]
+        elif name != "files":
+            for item in map(str, value if isinstance(value, list) else [value]):
+                words += [f"{flag}={item}"] if item.startswith("-") else [flag, item]
+    return shlex.join(words)
+
+
+def _as_json(options: argparse.Namespace, reading: "Reading", findings: "list[Finding]") -> str:
+    settings = _settings(options)
+    if options.window:  # an open end is inf, which JSON lacks
+        settings["window"] = [end if abs(end) < float("inf") else None for end in options.window]
+    results = {
+        "format": 1,
+        "checks": [finding.record() for finding in findings],
+        "settings": settings,
+        "seed": None,
+        "versions": {name: sys.modules[name].__version__ for name in (ratecheck.__name__, "numpy", "scipy")},
+        "input": {
+            "files": [asdict(source) for source in reading.table.sources],
+            "rows": len(reading.table),
+            "columns": list(reading.table.columns),
+            "notes": reading.notes,
+        },
+    }
+    return json.dumps(results, indent=2, allow_nan=False)

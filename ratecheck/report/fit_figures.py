@@ -1,0 +1,85 @@
+"""Two diagnostics of a curve from a file: error over claim, and sensitivity to the window."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ratecheck.inference import Rate, RateFit
+from ratecheck.report.figures import legend, new_axes
+from ratecheck.tables.findings import Finding, Method, judge
+from ratecheck.text import plain_label
+
+# Each end of the window is moved inwards this many times, across at most half of the log range.
+WINDOW_STEPS = 4
+FEWEST_POINTS = 3
+MARKED_POINTS = 60
+UNUSED = "0.65"
+
+
+def error_over_rate(fit: RateFit, rate: Rate, x_name: str) -> Axes:
+    """Level where the rate is right; scaled to 1 at the last point used."""
+    shown = (fit.curve > 0) & np.isfinite(fit.curve) & ((fit.x != 1) | (rate.log_power == 0))
+    x, used = fit.x[shown], fit.used[shown]
+    log_rate = rate.log_envelope(x) + rate.log_factor(x)
+    last = np.flatnonzero(used)[-1 if fit.limit == "infinity" else 0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        scale = np.exp(np.clip(log_rate[last] - log_rate, -300, 300)) / fit.curve[shown][last]
+        ratio, low, high = (values[shown] * scale for values in (fit.curve, *fit.band))
+    axes = new_axes(plain_label(x_name), plain_label(f"error / {rate}"), log="xy")
+    axes.plot(x[used], ratio[used], marker="o" if len(x) <= MARKED_POINTS else "", markersize=3.5)
+    if (high[used] > low[used]).any():
+        axes.fill_between(x[used], low[used], high[used], alpha=0.2, linewidth=0)
+    axes.axhline(1, color="C1", linestyle="--", linewidth=1)
+    # The points in use set the scale: round-off can be ten decades away.
+    axes.set_ylim(min(ratio[used].min(), 1) / 1.5, max(ratio[used].max(), 1) * 1.5)
+    if not used.all():
+        every = max(1, np.count_nonzero(~used) // (10 * MARKED_POINTS))
+        axes.plot(x[~used][::every], ratio[~used][::every], "o", color=UNUSED, markersize=3.5, scaley=False)
+    return axes
+
+
+def other_windows(finding: Finding, method: Method) -> tuple[list[Finding], list[Finding]]:
+    """The same judgement with the lowest x raised step by step, and with the highest lowered."""
+    assert finding.fit is not None
+    x = finding.fit.x[finding.fit.used]
+    method = replace(method, limit=finding.fit.limit)
+    fractions = np.linspace(0, 0.5, WINDOW_STEPS + 1)[1:]
+    span = np.log(x[-1] / x[0])
+    starts = np.unique(np.searchsorted(np.log(x / x[0]), fractions * span * (1 - 1e-9)))
+    ends = np.unique(np.searchsorted(np.log(x[-1] / x[::-1]), fractions * span * (1 - 1e-9)))
+    room = len(x) - FEWEST_POINTS
+    return (
+        [judge(finding.curve, replace(method, window=(x[cut], x[-1]))) for cut in starts if cut <= room],
+        [judge(finding.curve, replace(method, window=(x[0], x[-1 - cut]))) for cut in ends if cut <= room],
+    )
+
+
+def window_sensitivity(
+    finding: Finding, raised: list[Finding], lowered: list[Finding], rate: Rate | None
+) -> Axes:
+    axes = new_axes(plain_label(f"{finding.curve.x_name} at the end that was moved"), "exponent", log="x")
+    for end, label, moved in ((0, "lowest x raised", raised), (1, "highest x lowered", lowered)):
+        points = [
+            (fit.window[end], fit.exponent, *fit.exponent_interval)
+            for fit in (other.fit for other in [finding, *moved])
+            if fit and fit.window and fit.exponent_interval
+        ]
+        if points:
+            x, exponent, low, high = np.array(points, float).T
+            bars = np.maximum([exponent - low, high - exponent], 0)
+            axes.errorbar(
+                x,
+                exponent,
+                bars,
+                color=f"C{2 * end}",
+                marker="os"[end],
+                markersize=3.5,
+                elinewidth=0.8,
+                capsize=2,
+                label=label,
+            )
+    if rate:
+        axes.axhline(rate.exponent, color="C1", linestyle="--", linewidth=1, label="claim")
+    legend(axes)
+    return axes

@@ -1,0 +1,199 @@
+"""The report of `ratecheck fit`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import ratecheck
+from ratecheck.inference import Rate, RateFit
+from ratecheck.inference.display import Rows, statistic_name
+from ratecheck.report.checks import check_blocks
+from ratecheck.report.fit_figures import error_over_rate, other_windows, window_sensitivity
+from ratecheck.report.page import Block, Chart, Code, Facts, Page, Section, Table
+from ratecheck.tables import Reading, summary
+from ratecheck.tables.findings import Finding, Method
+from ratecheck.text import MISSING, counted, estimate, number, setting
+
+# Four figures a curve: past this many the page is slow to write and nobody reads it.
+MOST_DRAWN = 24
+_URGENCY = {"violated": 0, "inconclusive": 1}
+
+
+def fit_page(reading: Reading, findings: Sequence[Finding], method: Method, command: str) -> Page:
+    sources = reading.table.sources
+    urgent = sorted(range(len(findings)), key=lambda index: _URGENCY.get(findings[index].verdict or "", 2))
+    drawn = [findings[index] for index in sorted(urgent[:MOST_DRAWN])]
+    caption = (
+        ""
+        if len(drawn) == len(findings)
+        else f"Only {MOST_DRAWN} curves are drawn below, those that do not hold first."
+    )
+    sections = [
+        Section(
+            "Results",
+            [Table(_results(findings, [finding.curve.title for finding in findings], "curve"), caption)],
+        ),
+        *(Section(finding.curve.title, _evidence(finding, method)) for finding in drawn),
+        Section(
+            "What was read",
+            [
+                *_facts(summary.input_rows(reading)),
+                Facts(
+                    {
+                        "SHA-256" if len(sources) == 1 else f"SHA-256 of {source.name}": source.sha256
+                        for source in sources
+                    }
+                ),
+                "This command gives the same results:",
+                Code(command),
+            ],
+        ),
+    ]
+    name = Path(sources[0].name).name + (
+        f" and {counted(len(sources) - 1, 'more file')}" if sources[1:] else ""
+    )
+    return Page(f"Convergence rate in {name}", _opening(findings, method), sections)
+
+
+def _opening(findings: Sequence[Finding], method: Method) -> list[str]:
+    if len(findings) > 1:
+        against = (
+            f"Against the claim O({method.claim}), " if method.claim else "No claim was given for these "
+        )
+        violated = [finding.curve.title for finding in findings if finding.verdict == "violated"]
+        return [
+            f"{against}{summary.tally(findings)}.",
+            *([f"Violated by {'; '.join(violated[:5])}{'; …' * bool(violated[5:])}."] if violated else []),
+        ]
+    (finding,) = findings
+    if finding.check is not None:
+        return [
+            f"{finding.curve.title}, claim O({method.claim}): {finding.check.verdict}.",
+            finding.check.reason,
+        ]
+    fit = finding.fit
+    if fit is None or fit.exponent is None:
+        return [f"No exponent is offered for {finding.curve.title}.", *(fit.notes if fit else ())]
+    return [
+        f"The exponent of {finding.curve.title} is {estimate(fit.exponent, fit.exponent_interval)}. No "
+        "claim was given."
+    ]
+
+
+def _results(findings: Sequence[Finding], labels: Sequence[str], heading: str) -> pd.DataFrame:
+    records = [finding.record() for finding in findings]
+    frame = pd.DataFrame(
+        {
+            heading: labels,
+            "verdict": [record["verdict"] for record in records],
+            "exponent": [estimate(record["exponent"], record["exponent_interval"]) for record in records],
+            "window slope": [estimate(record["slope"], record["slope_interval"]) for record in records],
+            "window": [" to ".join(map(setting, record["window"] or ())) or MISSING for record in records],
+        }
+    )
+    return frame.drop(columns="verdict") if findings[0].check is None else frame
+
+
+def _facts(rows: Rows) -> list[Block]:
+    """Rows with the same label are joined."""
+    joined: dict[str, list[str]] = {}
+    for label, text in rows:
+        joined.setdefault(label.capitalize(), []).append(text)
+    return [
+        Facts(
+            {
+                label: "; ".join(text.removesuffix(".") if texts[1:] else text for text in texts)
+                for label, texts in joined.items()
+            }
+        )
+    ]
+
+
+def _evidence(finding: Finding, method: Method) -> list[Block]:
+    curve, fit = finding.curve, finding.fit
+    rows = [row for row in summary.result_rows(finding) if row[0] != "local slopes"]
+    blocks = _facts(rows + summary.curve_rows(curve))
+    if fit is None:
+        return blocks
+    y_name = f"{curve.y_name} − floor" if isinstance(method.floor, float) and method.floor else curve.y_name
+    blocks += check_blocks(fit if finding.check is None else finding.check, curve.x_name, y_name)[1:]
+    rate = method.claim or (None if fit.exponent is None else Rate(round(fit.exponent, 3)))
+    if rate and fit.used.any() and (fit.curve[fit.used] > 0).all():
+        toward = "left" if fit.limit == "zero" else "right"
+        caption = (
+            f"Error over {'the claim' if method.claim else 'the fitted power'}, scaled to 1 at the end. "
+            f"It levels out towards the {toward} if the rate is right, and climbs if the error is slower."
+        )
+        blocks.append(Chart(error_over_rate(fit, rate, curve.x_name), caption))
+    if fit.exponent is not None:
+        raised, lowered = other_windows(finding, method)
+        if others := raised + lowered:
+            caption = "The exponent as either end of the window moves inwards. A sound result barely moves."
+            blocks.append(Chart(window_sensitivity(finding, raised, lowered, method.claim), caption))
+            labels = [
+                "as reported",
+                *["lowest x raised"] * len(raised),
+                *["highest x lowered"] * len(lowered),
+            ]
+            blocks.append(
+                Table(_results([finding, *others], labels, "change"), "Results on other windows", folded=True)
+            )
+    return [
+        *blocks,
+        "Methods paragraph, to paste into a paper:",
+        Code(methods_paragraph(finding, fit, method)),
+    ]
+
+
+def methods_paragraph(finding: Finding, fit: RateFit, method: Method) -> str:
+    curve, x = finding.curve, finding.curve.x_name
+    subject = curve.y_name
+    if fit.replicates > 1:
+        kind = "independent runs" if fit.sampling == "paths" else f"independent samples at each {x}"
+        number_of = f"{'up to ' if np.ma.is_masked(curve.runs.errors) else ''}{fit.replicates:,}"
+        subject = f"the {statistic_name(fit.statistic)} of {subject} over {number_of} {kind}"
+    if curve.group:
+        subject += f" ({', '.join(f'{name} = {label}' for name, label in curve.group.items())})"
+    sentences = [
+        f"We analysed {subject} as {x} tends to {fit.limit} with ratecheck {ratecheck.__version__}, "
+        f"using {fit.used.sum():,} of {len(fit.x):,} values of {x}."
+    ]
+    if fit.left_out:
+        sentences.append(f"The others were left out ({'; '.join(dict.fromkeys(fit.left_out.values()))}).")
+    if isinstance(method.floor, float):
+        sentences.append(f"A floor of {method.floor:.12g} was subtracted.")
+    elif method.floor and fit.floor is not None:
+        sentences.append(f"A floor, fitted as {fit.floor:.4g}, was allowed for.")
+    if fit.slope is not None and fit.window:
+        interval = f" (95% interval {_span(fit.slope_interval)})" if fit.slope_interval else ""
+        sentences.append(
+            f"The least-squares log-log slope over {x} = {fit.window[0]:g} to {fit.window[1]:g} is "
+            f"{number(fit.slope)}{interval}."
+        )
+    if fit.exponent is not None and fit.exponent_interval:
+        logs = f" and a factor |log {x}|^{fit.log_power:g}" if fit.log_power else ""
+        sentences.append(
+            f"Allowing for transients that are still fading{logs}, the asymptotic exponent is "
+            f"{number(fit.exponent)} "
+            f"({fit.interval_kind} {_span(fit.exponent_interval)})."
+        )
+    else:
+        sentences.append("The data do not support an estimate of the asymptotic exponent.")
+    if finding.check is not None:
+        tolerance = (
+            f", with a tolerance of {finding.check.tolerance:.3g} on the exponent"
+            if finding.check.tolerance
+            else ""
+        )
+        sentences.append(
+            f"Against the bound O({method.claim}){tolerance}, the verdict is “{finding.check.verdict}”."
+        )
+    return " ".join(
+        [*sentences, f"This is numerical evidence about the range of {x} that was examined, not a proof."]
+    )
+
+
+def _span(interval: tuple[float, float]) -> str:
+    return f"{number(interval[0])} to {number(interval[1])}"

@@ -1,0 +1,141 @@
+"""Fit and judge the curves of a file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ratecheck.inference import Rate, RateCheck, RateFit, check_rate, fit_rate
+from ratecheck.tables.curves import Curve
+
+_OPTION = re.compile(r"(limit|claim|floor|window|statistic|tolerance|sampling): ")
+# A curve has flattened once its last local slopes are this share of its steepest fall.
+FLAT_SHARE = 0.15
+RESTARTED = (
+    "The run was restarted, so x may not count all the work behind each value, and no exponent is offered. "
+    "To judge one stretch of it, select its rows with --where or save them on their own."
+)
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to judge: the arguments of `check_rate`."""
+
+    claim: Rate | None = None
+    statistic: str = "mean"
+    limit: str | None = None
+    floor: float | str | None = None
+    window: tuple[float, float] | None = None
+    tolerance: float | None = None
+    sampling: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    curve: Curve
+    fit: RateFit | None  # None where the curve has no rows
+    check: RateCheck | None  # None where there is no claim
+
+    @property
+    def verdict(self) -> str | None:
+        return None if self.check is None else self.check.verdict
+
+    def record(self) -> dict[str, Any]:
+        """A check record as in a study's results.json, and what was read."""
+        curve, claim = self.curve, None if self.check is None else self.check.rate
+        figures = ("window", "slope", "slope_interval", "exponent", "exponent_interval")
+        record: dict[str, Any] = {
+            "claim": claim and str(claim),
+            "parameters": {name: _typed(label) for name, label in curve.group.items()},
+            **dict.fromkeys(
+                ("statistic", "claimed_exponent", "envelope_slope", *figures, "verdict", "reason")
+            ),
+        }
+        if self.fit:
+            record |= (self.fit if self.check is None else self.check).record()
+        elif self.check is not None:
+            record |= {"verdict": self.check.verdict, "reason": self.check.reason}
+        left_out: dict[str, list[float]] = {}
+        for x, reason in self.fit.left_out.items() if self.fit else ():
+            left_out.setdefault(reason, []).append(x)
+        return record | {
+            "x": curve.x_name,
+            "metric": curve.y_name,
+            "rows": curve.rows,
+            "replicates": self.fit.replicates if self.fit else 0,
+            "sampling": self.fit and self.fit.sampling,
+            "floor": self.fit and self.fit.floor,
+            "left_out": left_out,
+            "notes": [*curve.notes, *(self.fit.notes if self.fit else ())],
+        }
+
+
+def _typed(label: str) -> str | float:
+    """A label that is a plain number is one in JSON too."""
+    if re.fullmatch(r"-?(0|[1-9]\d{0,14})", label):
+        return int(label)
+    return float(label) if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d\d?)?", label) else label
+
+
+def judge_all(curves: Sequence[Curve], method: Method) -> list[Finding]:
+    if not any(curve.rows for curve in curves):
+        raise ValueError(f"no row is left to fit: {'; '.join(curves[0].notes)}")
+    findings = []
+    for curve in curves:
+        try:
+            findings.append(judge(curve, method))
+        except ValueError as error:
+            message = f"--{error}" if _OPTION.match(str(error)) else str(error)
+            if message.startswith("--limit"):
+                message += ". Pass --limit zero or --limit infinity"
+            raise ValueError(f"{message} (in {curve.title})" if len(curves) > 1 else message) from None
+    return findings
+
+
+def judge(curve: Curve, method: Method) -> Finding:
+    if not curve.rows:
+        nothing = RateCheck("inconclusive", "No row is left.", None, method.claim)
+        return Finding(curve, None, nothing if method.claim else None)
+    runs = curve.runs
+    options: dict[str, Any] = {
+        "statistic": method.statistic,
+        "limit": method.limit,
+        "floor": method.floor,
+        "window": method.window,
+        "standard_errors": curve.standard_errors,
+        "sampling": method.sampling or runs.sampling,
+    }
+    if method.claim is None:
+        check, fit = None, fit_rate(runs.x, runs.errors, **options)
+    else:
+        check = check_rate(runs.x, runs.errors, method.claim, tolerance=method.tolerance, **options)
+        assert check.fit is not None
+        fit = check.fit
+    if runs.restarted:
+        fit = replace(fit, exponent=None, exponent_interval=None, notes=(RESTARTED,) * (check is None))
+        check = (
+            None if check is None else RateCheck("inconclusive", RESTARTED, fit, check.rate, check.tolerance)
+        )
+    elif method.floor is None and _flattens(fit):
+        level = fit.curve[-1 if fit.limit == "infinity" else 0]
+        hint = (
+            f"the curve flattens near {level:.6g}. If it is a loss or an objective that tends to an "
+            "optimum and not to 0, "
+            "it needs a floor: pass --floor with that value, or --floor fit"
+        )
+        curve = replace(curve, notes=(*curve.notes, hint))
+    return Finding(curve, fit, check)
+
+
+def _flattens(fit: RateFit) -> bool:
+    falls = fit.local_slopes.slope * (-1 if fit.limit == "infinity" else 1)
+    if fit.levels_off or not len(falls):
+        return fit.levels_off
+    return bool(np.abs(falls[-2:]).max() <= FLAT_SHARE * max(falls.max(), 0))
+
+
+def exit_status(findings: Sequence[Finding]) -> int:
+    verdicts = {finding.verdict for finding in findings}
+    return 1 if "violated" in verdicts else 3 if "inconclusive" in verdicts else 0
