@@ -33,7 +33,7 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 # For code that works on lanes. Its order of operations is chosen by hand, so none may be reordered;
 # and it allocates nothing, so it can do without reference counts, which cost more than a step does.
-LANE_OPTIONS = {"fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
+LANE_OPTIONS: Any = {"fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
 lane_loop = functools.partial(jit, **LANE_OPTIONS)
 lane_inline = functools.partial(jit, forceinline=True, no_cpython_wrapper=True, **LANE_OPTIONS)
 

@@ -128,21 +128,31 @@ class Matern(Kernel):
         check_number("width", self.width, 0, above=True)
         check_number("smoothness", self.smoothness, 0, MAX_SMOOTHNESS, above=True)
 
+    @property
+    def rate(self) -> float:
+        """s per unit of distance."""
+        return math.sqrt(2 * self.smoothness) / self.width
+
+    @property
+    def polynomial(self) -> list[float]:
+        """For a half-integer ν, K = p(s) e^−s: p's coefficients, highest power first. Otherwise empty."""
+        degree = int(self.smoothness)
+        powers = range(degree, -1, -1) if self.smoothness % 1 == 0.5 else ()
+        return [2**k * math.comb(degree, k) / math.perm(2 * degree, k) for k in powers]
+
     def gram(self, x: np.ndarray, a: np.ndarray) -> np.ndarray:
-        nu = self.smoothness
+        nu, terms = self.smoothness, self.polynomial
         s = _squared_distances(x, a)
         np.sqrt(s, out=s)
-        s *= math.sqrt(2 * nu) / self.width
-        if nu % 1 != 0.5:
+        s *= self.rate
+        if not terms:
             from scipy.special import kv
 
             with np.errstate(invalid="ignore", over="ignore"):
                 values = 2 ** (1 - nu) / math.gamma(nu) * s**nu * kv(nu, s)
             return np.where(np.isfinite(values), values, s < 1)  # 0·∞ at either end
-        degree = int(nu)
-        terms = [2**k * math.comb(degree, k) / math.perm(2 * degree, k) for k in range(degree + 1)]
-        polynomial = np.full_like(s, terms.pop())
-        for term in reversed(terms):
+        polynomial = np.full_like(s, terms[0])
+        for term in terms[1:]:
             polynomial *= s
             polynomial += term
         polynomial *= np.exp(np.negative(s, out=s), out=s)

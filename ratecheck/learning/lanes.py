@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -42,6 +42,7 @@ class _Model(models.PrimitiveModel):
 
 _LANES = LanesType()
 Lanes = Any  # for annotations
+intrinsic: Any = extending.intrinsic  # numba's annotation misses that callers leave out the first argument
 
 
 def zeros(*shape: int) -> np.ndarray:
@@ -187,6 +188,19 @@ def store(context: Any, array: Any, start: Any, value: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=8)
 
     return (types.void(array, types.intp, _LANES), generate) if _holds_floats(array) else None
+
+
+@intrinsic
+def prefetch(context: Any, array: Any, start: Any) -> Any:
+    """Start to bring array.flat[start] into the cache, for writing."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (1, 3, 1))])
+
+    return (types.void(array, types.intp), generate) if _holds_floats(array) else None
 
 
 @intrinsic

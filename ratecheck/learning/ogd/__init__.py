@@ -1,7 +1,8 @@
 """Kernel online gradient descent: simulations of problems with a known minimiser, and an estimator."""
 
 from ratecheck.learning.ogd import problems
+from ratecheck.learning.ogd.estimator import Diverged, OnlineGradientDescent
 from ratecheck.learning.ogd.problems import Problem
 from ratecheck.learning.ogd.simulation import METRICS, simulate
 
-__all__ = ["METRICS", "Problem", "problems", "simulate"]
+__all__ = ["METRICS", "Diverged", "OnlineGradientDescent", "Problem", "problems", "simulate"]

@@ -48,7 +48,7 @@ def _by_basis(default: Callable[..., Any], **special: Callable[..., Any]) -> Any
     def function(*arguments: Any) -> Any:
         raise TypeError("this function exists in compiled code only")
 
-    @overload(function, jit_options={"forceinline": True, **LANE_OPTIONS}, strict=False)
+    @overload(function, jit_options=LANE_OPTIONS | {"forceinline": True}, strict=False)
     def choose(*arguments: Any) -> Any:
         return special.get(arguments[0].instance_class.__name__, default)
 

@@ -111,11 +111,9 @@ class Descent:
 
     def weights(self, iterate: str = "last") -> np.ndarray:
         """[feature, lane]."""
-        state = self.state
+        state, weights = self.state, self.state.weights
         if iterate == "weighted":
-            return (state.weights - state.weighted / np.maximum(state.step_sum, losses.TINY))[
-                :, : self._lanes
-            ]
-        return (state.weights - state.uniform / self._done if iterate == "uniform" else state.weights)[
-            :, : self._lanes
-        ]
+            weights = weights - state.weighted / np.maximum(state.step_sum, losses.TINY)
+        if iterate == "uniform":
+            weights = weights - state.uniform / self._done
+        return weights[:, : self._lanes]

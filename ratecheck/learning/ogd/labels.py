@@ -96,24 +96,16 @@ def _past_tangent(u: Lanes, p: float, odd: float) -> Lanes:
 
 
 @lane_inline
-def _huber_integral(r: Lanes) -> Lanes:
-    size = lanes.magnitude(r)
-    inner = lanes.smaller(1.0, size)
-    return lanes.with_sign(inner * inner * inner / 6.0 + size * (size - inner) * 0.5, r)
-
-
-@lane_inline
 def _huber_excess(gap: Lanes, noise: float, atom: float) -> Lanes:
     size = lanes.magnitude(gap)
     inner = lanes.smaller(1.0, size)
-    noiseless = inner * (size - 0.5 * inner)
-    if atom == 1:
-        return noiseless
-    c = lanes.spread(noise)
-    direct = (_huber_integral(size + c) - _huber_integral(size - c) - 2.0 * _huber_integral(c)) / (2 * noise)
-    quadratic = gap * gap * (0.5 / max(noise, 1.0))
-    exact_below = abs(noise - 1)
-    return atom * noiseless + (1 - atom) * lanes.if_less(size, exact_below, quadratic, direct)
+    total = atom * inner * (size - 0.5 * inner)
+    if atom < 1:  # quadratic up to |noise − 1|, cubic up to noise + 1, and linear from there
+        curved = lanes.smaller(noise + 1, size)
+        bent = lanes.larger(0.0, curved - abs(noise - 1))
+        polynomial = min(noise, 1.0) * curved * curved - bent * bent * bent * (1 / 6)
+        total += (1 - atom) * (polynomial * (0.5 / noise) + (size - curved))
+    return total
 
 
 @lane_inline

@@ -127,7 +127,7 @@ def fourier(
     loss: Loss, *, decay: float = 2.0, source: float = 0.5, frequencies: int = 128,
     amplitude: float = AMPLITUDE, noise: float | None = None,
 ) -> Problem:  # fmt: skip
-    """Eigenvalues j^−decay and source exponent `source`. For least squares its mean error is known exactly."""
+    """Eigenvalues j^−decay and source exponent `source`. Its least-squares mean is known exactly."""
     check_number("decay", decay, 1, 20, above=True)  # at 1 or below, the whole kernel would be unbounded
     space = FourierSpace(kernels.Fourier(decay, frequencies))
     return _with_source("fourier", space, labels_for(loss, noise), source, amplitude)
@@ -135,7 +135,7 @@ def fourier(
 
 @functools.lru_cache(maxsize=64)
 def constant(loss: Loss, *, label: float = 1.0, noise: float | None = None) -> Problem:
-    """K = 1 and f_H = `label`, so every iterate is a number. A regression has no noise unless it is given."""
+    """K = 1 and f_H = `label`, so an iterate is a number. A regression has no noise by default."""
     check_number("label", label)
     labels = labels_for(loss, 0.0 if noise is None and not loss.classifies else noise)
     if loss.code == HINGE and abs(label) >= 1:

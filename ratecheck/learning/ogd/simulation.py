@@ -169,7 +169,7 @@ def _run_block(
     while stop < end:  # the first stop after `done`
         middle = (stop + end) // 2
         stop, end = (middle + 1, end) if stops[middle] <= done else (stop, middle)
-    start = np.int64(0)
+    start = int(np.int64(0))  # a literal 0 would have `advance` compiled twice
     while start < len(steps):
         end = min(stops[stop] - done, len(steps))
         advance(basis, state, x, y, truth, steps, done, start, end)

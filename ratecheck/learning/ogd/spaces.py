@@ -45,13 +45,6 @@ class Space(ABC):
         """Inputs in the form that the basis reads."""
         return x
 
-    def evaluate(self, weights: np.ndarray, encoded: np.ndarray) -> np.ndarray:
-        """[point, function] for weights [feature, function], eight functions at most."""
-        padded, out = lanes.zeros(self.size, WIDTH), lanes.zeros(len(encoded), WIDTH)
-        padded[:, : weights.shape[1]] = weights
-        bases.evaluate(self.basis, encoded, padded, lanes.zeros(self.basis.active + WIDTH), out)
-        return out[:, : weights.shape[1]]
-
     def tabulate(self, weights: np.ndarray) -> np.ndarray:
         """One function, in the form from which `look_up` is fastest."""
         return weights
@@ -77,7 +70,8 @@ class BrownianSpace(Space):
         cells[:levels] = 2.0 ** np.arange(levels)[::-1]
         self.basis = bases.Hats(levels + 1, cells, cells**-0.5)
         self.nodes, self.node_weights = _gauss_rule(self.size, 2)
-        self.dropped_eigenvalue = (np.pi * (self.size + 0.5)) ** -2
+        # Straight pieces distort the modes they keep, by as much as dropping the upper half would.
+        self.dropped_eigenvalue = (np.pi * self.size / 2) ** -2
         self.settings = {"kernel": "Brownian, min(x, a) on [0, 1]", "levels": levels, "features": self.size}
 
     def tabulate(self, weights: np.ndarray) -> np.ndarray:
@@ -199,6 +193,14 @@ class KernelSpace(Space):
     def smooth_target(self) -> np.ndarray:
         """∫ K(·, x) (½ + sin 2πx₁) dx."""
         return (self.node_weights * (0.5 + np.sin(2 * np.pi * self.points[:, 0]))) @ self.nodes
+
+
+def evaluate(basis: bases.Basis, weights: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+    """[point, function] for weights [feature, function], eight functions at most."""
+    padded, out = lanes.zeros(len(weights), WIDTH), lanes.zeros(len(encoded), WIDTH)
+    padded[:, : weights.shape[1]] = weights
+    bases.evaluate(basis, encoded, padded, lanes.zeros(basis.active + WIDTH), out)
+    return out[:, : weights.shape[1]]
 
 
 def waves(kernel: kernels.Fourier) -> bases.Waves:

@@ -1,0 +1,214 @@
+"""Kernel online gradient descent on a user's own data."""
+
+import functools
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ratecheck.learning import kernels
+from ratecheck.learning.arguments import as_finite
+from ratecheck.learning.expansion import Expansion, expand
+from ratecheck.learning.losses import TINY, Loss
+from ratecheck.learning.ogd import bases, dual
+from ratecheck.learning.ogd.brownian import SortedInputs
+from ratecheck.learning.ogd.descent import DIVERGED, ITERATES, Descent
+from ratecheck.learning.ogd.spaces import BLOCK, evaluate, waves
+from ratecheck.learning.steps import Schedule, as_schedule
+
+MAX_DUAL_SAMPLES = (
+    10**6
+)  # the sum over past points then takes minutes, and ten times as many would take hours
+# An expansion beats the sum over past points once there are about this many samples to a feature,
+# counting the attempts that fail.
+SAMPLES_PER_FEATURE = 64
+MIN_RANK, MAX_RANK = 32, 1024  # the budgets worth trying
+CANDIDATES = 4096
+ATTEMPTS = 4
+SLACK = 100  # points between the candidates may have this many times their residual: 1e-11 of K(x, x)
+FEATURE_VALUES = 2**18  # held at once: two megabytes
+
+Predictor = Callable[[np.ndarray, str], np.ndarray]  # (points, iterate) -> values
+
+
+class Diverged(ValueError):
+    """The steps were too large for the kernel and the loss, and the iterates blew up."""
+
+
+class OnlineGradientDescent:
+    """One pass of f_{t+1} = f_t − η_t φ'(y_t, f_t(x_t)) K(x_t, ·) from f_1 = 0, in the samples' order.
+
+    `kernel` is K, or any function k(X, A) that returns a Gram matrix; `loss` is φ; `steps` is η, or any
+    function of an array of t. Every kernel is exact up to rounding.
+    """
+
+    def __init__(
+        self,
+        kernel: kernels.Kernel | kernels.KernelFunction,
+        loss: Loss,
+        steps: Schedule | Callable[[np.ndarray], ArrayLike],
+    ) -> None:
+        if not isinstance(loss, Loss):
+            raise ValueError(f"loss must be a loss such as LeastSquares(), not {loss!r}")
+        self.kernel, self.loss, self.steps = kernels.as_kernel(kernel), loss, as_schedule(steps)
+        self._predictor: Predictor | None = None
+
+    def __repr__(self) -> str:
+        return f"OnlineGradientDescent({self.kernel}, {self.loss}, {self.steps})"
+
+    def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
+        """Start afresh and take one step per sample. Raises `Diverged` if the iterates blow up."""
+        x, y = self.kernel.points(x), as_finite("y", y)
+        if y.shape not in ((len(x),), (len(x), 1)):
+            raise ValueError(f"y must hold one label for each of the {len(x)} samples, not shape {y.shape}")
+        if len(x) == 0:
+            raise ValueError("x holds no samples")
+        y = np.ascontiguousarray(y.ravel())
+        if self.loss.classifies and (np.abs(y) != 1).any():
+            raise ValueError(f"y must hold only −1 and 1 for the {self.loss.name} loss")
+        with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported instead
+            self._predictor = self._descend(x, y)
+        self._dimension = x.shape[1]
+        return self
+
+    def predict(self, x: ArrayLike, iterate: str = "last") -> np.ndarray:
+        """f_{T+1}(x) for "last", or the "weighted" (by the steps) or "uniform" average of f_1(x)…f_T(x)."""
+        if iterate not in ITERATES:
+            raise ValueError(f"iterate must be one of {', '.join(ITERATES)}, not {iterate!r}")
+        if self._predictor is None:
+            raise ValueError("call fit before predict")
+        x = self.kernel.points(x)
+        if x.shape[1] != self._dimension:
+            raise ValueError(f"x has {x.shape[1]} dimensions, but the fit had {self._dimension}")
+        return self._predictor(x, iterate) if len(x) else np.zeros(0)
+
+    def _descend(self, x: np.ndarray, y: np.ndarray) -> Predictor:
+        kernel = self.kernel
+        if type(kernel) is kernels.Fourier:
+            return self._in_basis(waves(kernel), x, y)
+        if type(kernel) is kernels.Linear:
+            return self._in_basis(bases.Rows(x.shape[1]), x, y)
+        if type(kernel) is not kernels.Brownian and (predictor := self._in_expansion(x, y)):
+            return predictor
+        moves = _steps(self.steps, len(x))
+        if type(kernel) is kernels.Brownian:
+            inputs = SortedInputs(x.ravel())
+            self._check_bounded(inputs.descend(x.ravel(), y, self.loss, moves), moves, y)
+            return _BrownianSum(inputs, moves, self.steps)
+        if len(x) > MAX_DUAL_SAMPLES:
+            raise ValueError(
+                f"x has {len(x):,} samples, and {MAX_RANK:,} features do not reproduce this kernel on them; "
+                f"the sum over past points is limited to {MAX_DUAL_SAMPLES:,} samples"
+            )
+        self._check_bounded(dual.descend(kernel, x, y, self.loss, moves), moves, y)
+        return _Sum(kernel, x, moves, self.steps)
+
+    def _in_basis(self, basis: bases.Waves | bases.Rows, x: np.ndarray, y: np.ndarray) -> Predictor:
+        descent = Descent(basis, basis.active, self.loss, [self.steps], BLOCK, averages=True)
+        for start in range(0, len(x), BLOCK):
+            descent.feed(_encode(basis, x[start : start + BLOCK]), y[start : start + BLOCK])
+        return functools.partial(_predict_in_basis, basis, self._final_weights(descent, y))
+
+    def _in_expansion(self, x: np.ndarray, y: np.ndarray) -> Predictor | None:
+        """Descend in a feature expansion if a small one reproduces the kernel at every sample."""
+        budget = min(len(x) // SAMPLES_PER_FEATURE, MAX_RANK)
+        if budget < MIN_RANK:
+            return None
+        candidates = np.vstack([x[:: -(-len(x) // CANDIDATES)], x[x.argmin(axis=0)], x[x.argmax(axis=0)]])
+        for _ in range(ATTEMPTS):
+            expansion = expand(self.kernel, candidates, budget)
+            if not expansion.complete or expansion.rank == 0:
+                return None
+            rows = min(BLOCK, FEATURE_VALUES // expansion.rank)
+            descent = Descent(bases.Rows(expansion.rank), expansion.rank, self.loss, [self.steps], rows, True)
+            moves, residuals, missed = np.empty(len(x)), np.empty(len(x)), False
+            for start in range(0, len(x), rows):
+                block = slice(start, start + rows)
+                features = expansion.features(x[block])
+                residuals[block] = np.abs(expansion.residual(x[block], features))
+                missed = missed or residuals[block].max() > SLACK * expansion.threshold
+                if not missed:
+                    moves[block] = descent.feed(np.ascontiguousarray(features), y[block])[:, 0]
+            if not missed:
+                exact = _Sum(self.kernel, x, moves, self.steps)
+                return functools.partial(
+                    _predict_in_expansion, expansion, self._final_weights(descent, y), exact
+                )
+            worst = np.argpartition(residuals, -CANDIDATES // 4)[-CANDIDATES // 4 :]
+            candidates = np.vstack([candidates, x[worst]])
+        return None
+
+    def _final_weights(self, descent: Descent, y: np.ndarray) -> dict[str, np.ndarray]:
+        self._check_bounded(descent.state.largest_prediction[0], descent.weights(), y)
+        return {iterate: descent.weights(iterate).copy() for iterate in ITERATES}
+
+    def _check_bounded(self, largest_prediction: float, weights: np.ndarray, y: np.ndarray) -> None:
+        too_large = largest_prediction > DIVERGED and largest_prediction > DIVERGED * np.abs(y).max()
+        if too_large or not np.isfinite(weights).all():
+            raise Diverged(
+                f"the run diverged: steps {self.steps} are too large. "
+                f"Steps of at most {1 / self.loss.A:.3g} / max K(x, x) cannot diverge"
+            )
+
+
+class _Sum:
+    """Σ c_t K(x_t, ·)."""
+
+    def __init__(self, kernel: kernels.Kernel, x: np.ndarray, moves: np.ndarray, steps: Schedule) -> None:
+        self.kernel, self.x, self.moves, self.steps = kernel, x.copy(), moves, steps
+
+    def __call__(self, x: np.ndarray, iterate: str) -> np.ndarray:
+        return dual.weighted_sum(self.kernel, self.x, _coefficients(self.moves, self.steps, iterate), x)
+
+
+class _BrownianSum:
+    def __init__(self, inputs: SortedInputs, moves: np.ndarray, steps: Schedule) -> None:
+        self.inputs, self.moves, self.steps = inputs, moves, steps
+        self.sums: dict[str, np.ndarray] = {}
+
+    def __call__(self, x: np.ndarray, iterate: str) -> np.ndarray:
+        if iterate not in self.sums:
+            self.sums[iterate] = self.inputs.sums(_coefficients(self.moves, self.steps, iterate))
+        return self.inputs.evaluate(self.sums[iterate], x.ravel())
+
+
+def _steps(schedule: Schedule, count: int) -> np.ndarray:
+    steps = np.empty(count)
+    for start in range(0, count, FEATURE_VALUES):
+        stop = min(start + FEATURE_VALUES, count)
+        steps[start:stop] = schedule(np.arange(start + 1.0, stop + 1))
+    return steps
+
+
+def _coefficients(moves: np.ndarray, steps: Schedule, iterate: str) -> np.ndarray:
+    """An average holds each update in proportion to the weight of the iterates that follow it."""
+    if iterate == "last":
+        return moves
+    so_far = np.cumsum(_steps(steps, len(moves))) if iterate == "weighted" else np.arange(1.0, len(moves) + 1)
+    return moves * (1 - so_far / max(so_far[-1], TINY))
+
+
+def _encode(basis: bases.Basis, x: np.ndarray) -> np.ndarray:
+    return x.ravel() % 1 if isinstance(basis, bases.Waves) else x
+
+
+def _predict_in_basis(
+    basis: bases.Basis, weights: dict[str, np.ndarray], x: np.ndarray, iterate: str
+) -> np.ndarray:
+    return evaluate(basis, weights[iterate], _encode(basis, x))[:, 0].copy()
+
+
+def _predict_in_expansion(
+    expansion: Expansion, weights: dict[str, np.ndarray], exact: Predictor, x: np.ndarray, iterate: str
+) -> np.ndarray:
+    values, far = np.empty(len(x)), np.empty(len(x), bool)
+    rows = FEATURE_VALUES // expansion.rank
+    for start in range(0, len(x), rows):
+        block = slice(start, start + rows)
+        features = expansion.features(x[block])
+        values[block] = features @ weights[iterate][:, 0]
+        far[block] = np.abs(expansion.residual(x[block], features)) > SLACK * expansion.threshold
+    if far.any():  # the expansion vouches only for points like those it has seen
+        values[far] = exact(x[far], iterate)
+    return values

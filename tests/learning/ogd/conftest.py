@@ -1,0 +1,48 @@
+"""Plain twins of the compiled code."""
+
+import numpy as np
+import pytest
+
+from ratecheck.learning import losses
+
+SIX_LOSSES = [
+    losses.LeastSquares(),
+    losses.Huber(),
+    losses.Logistic(),
+    losses.SquaredHinge(),
+    losses.PowerAbsolute(1.7),
+    losses.PowerHinge(1.5),
+]
+
+
+@pytest.fixture(params=SIX_LOSSES, ids=lambda loss: loss.name)
+def loss(request):
+    return request.param
+
+
+def derivative(loss, y, a):
+    p = 1 + loss.holder
+    match loss.name:
+        case "least_squares":
+            return a - y
+        case "huber":
+            return min(1, max(-1, a - y))
+        case "logistic":
+            return -y / (1 + np.exp(y * a))
+        case "power_absolute":
+            return p * np.sign(a - y) * abs(a - y) ** (p - 1)
+    return -y * p * max(0, 1 - y * a) ** (p - 1)
+
+
+@pytest.fixture(scope="session")
+def plain_descent():
+    def descend(kernel, loss, schedule, x, y, grid):
+        """The coefficients c_t, and each iterate on the grid, by a sum over past points."""
+        gram, eta, c = kernel(x, x), schedule(np.arange(1, len(y) + 1)), np.zeros(len(y))
+        for t in range(len(y)):
+            c[t] = -eta[t] * derivative(loss, y[t], gram[t, :t] @ c[:t])
+        sections = c[:, None] * kernel(x, grid)
+        before = np.cumsum(sections, axis=0) - sections  # f_1…f_T
+        return c, {"last": sections.sum(0), "weighted": eta @ before / eta.sum(), "uniform": before.mean(0)}
+
+    return descend

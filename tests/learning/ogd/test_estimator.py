@@ -1,0 +1,147 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ratecheck.learning import OnlineGradientDescent, kernels, losses, steps
+from ratecheck.learning.ogd import Diverged, estimator
+
+SQUARE, SCHEDULE = losses.LeastSquares(), steps.Polynomial(0.1, theta=0.6)
+
+
+def quadratic(x, a):
+    return (1 + x @ a.T) ** 2 / 4
+
+
+KERNELS = [
+    (kernels.Brownian(), 1),
+    (kernels.Fourier(1.5, 13), 1),
+    (kernels.Gaussian(0.5), 1),
+    (kernels.Gaussian(0.5), 10),
+    (kernels.Matern(0.5, 0.5), 1),
+    (kernels.Matern(0.5, 2.5), 3),
+    (kernels.Matern(0.5, 1.2), 2),
+    (kernels.Linear(), 5),
+    (quadratic, 2),
+]
+
+
+@pytest.fixture(scope="session")
+def assert_exact(plain_descent):
+    def check(kernel, loss, x, grid, schedule=SCHEDULE):
+        y = np.sin(5 * x.reshape(len(x), -1)[:, 0]) + np.random.default_rng(1).normal(size=len(x))
+        y = np.sign(y) if loss.classifies else y
+        fitted = OnlineGradientDescent(kernel, loss, schedule).fit(x, y)
+        for iterate, expected in plain_descent(kernel, loss, schedule, x, y, grid)[1].items():
+            np.testing.assert_allclose(fitted.predict(grid, iterate), expected, rtol=1e-10, atol=1e-11)
+
+    return check
+
+
+@pytest.mark.parametrize(("kernel", "dimension"), KERNELS)
+def test_matches_a_sum_over_past_points(kernel, dimension, loss, assert_exact):
+    rng = np.random.default_rng(0)
+    assert_exact(kernel, loss, rng.random((150, dimension)), 2 * rng.random((21, dimension)))
+
+
+@pytest.mark.parametrize(("kernel", "dimension"), KERNELS)
+def test_one_sample_is_enough(kernel, dimension, assert_exact):
+    assert_exact(kernel, SQUARE, np.full((1, dimension), 0.3), np.full((1, dimension), 0.4))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "dimension", "small"),
+    [(kernels.Gaussian(2), 1, True), (quadratic, 2, True), (kernels.Matern(), 2, False)],
+)
+def test_stays_exact_through_an_expansion_and_far_from_the_data(
+    kernel, dimension, small, assert_exact, monkeypatch
+):
+    if small:  # shows that the route under test is taken
+        monkeypatch.setattr(estimator.dual, "descend", None)
+    rng = np.random.default_rng(2)
+    assert_exact(kernel, SQUARE, rng.random((2100, dimension)), rng.normal(0, 3, (150, dimension)))
+
+
+def test_an_expansion_takes_in_points_that_its_candidates_missed(assert_exact, monkeypatch):
+    monkeypatch.setattr(estimator, "CANDIDATES", 64)
+    monkeypatch.setattr(estimator.dual, "descend", None)
+    x = np.random.default_rng(3).random(2100)
+    x[[1000, 1001, 2002]] = 20, 10, 15
+    assert_exact(kernels.Gaussian(), SQUARE, x, np.arange(22.0))
+
+
+@given(
+    x=st.lists(st.sampled_from([0.0, -0.0, 0.5, 3.0]) | st.floats(0, 4), min_size=1, max_size=80).map(
+        np.array
+    )
+)
+def test_brownian_kernel_handles_ties_and_any_count(x, assert_exact):
+    assert_exact(kernels.Brownian(), SQUARE, x, np.array([0, 0.5, 1, 9]))
+
+
+@pytest.mark.parametrize("spread", [300, 300_000])
+def test_brownian_inputs_are_sorted_down_to_their_last_bit(spread):
+    x = 1 + np.random.default_rng(4).integers(spread, size=600) * 2.0**-52
+    inputs = estimator.SortedInputs(x)
+    assert (inputs.values == np.sort(x)).all() and (x[inputs.order] == inputs.values).all()
+
+
+@pytest.mark.parametrize(("kernel", "dimension"), [KERNELS[k] for k in (0, 1, 2, 3, 7, 8)])
+def test_block_boundaries_change_nothing(kernel, dimension, assert_exact, monkeypatch):
+    for module, name in (
+        (estimator, "BLOCK"),
+        (estimator.dual, "RADIAL_COLUMNS"),
+        (estimator.dual, "GRAM_COLUMNS"),
+    ):
+        monkeypatch.setattr(module, name, 100)
+    monkeypatch.setattr(estimator, "FEATURE_VALUES", 256)
+    rng = np.random.default_rng(5)
+    assert_exact(
+        kernel, SQUARE, rng.random((601, dimension)), rng.random((300, dimension)), lambda t: 1 / (9 + t)
+    )
+
+
+@pytest.mark.parametrize(("kernel", "dimension"), KERNELS)
+@pytest.mark.parametrize("count", [30, 2100])
+def test_divergence_is_reported(kernel, dimension, count):
+    x = 0.5 + np.random.default_rng(6).random((count, dimension)) / 2
+    with pytest.raises(Diverged, match="diverged"):
+        OnlineGradientDescent(kernel, SQUARE, steps.Constant(100)).fit(x, np.ones(count))
+
+
+@pytest.mark.parametrize(("kernel", "dimension"), KERNELS)
+def test_a_fit_owns_its_data_and_survives_pickling(kernel, dimension):
+    kernel = kernels.Gaussian() if kernel is quadratic else kernel
+    x, y = np.random.default_rng(7).random((40, dimension)), np.ones(40)
+    fitted, grid = OnlineGradientDescent(kernel, SQUARE, SCHEDULE).fit(x, y), x.copy()
+    expected = fitted.predict(grid)
+    assert (x == grid).all() and (y == 1).all()
+    x[:] = y[:] = 0
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict(grid), expected)
+    assert fitted.predict(grid[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: model.predict([1]), "call fit"),
+        (lambda model: model.fit([], []), "no samples"),
+        (lambda model: model.fit([1, 2], [1]), "one label for each"),
+        (lambda model: model.fit([1], [np.nan]), "y holds NaN"),
+        (lambda model: model.fit([1, 2], [0, 1]), "only −1 and 1"),
+        (lambda model: model.fit([1], [1]).predict([1], "mean"), "iterate must be"),
+        (lambda model: model.fit([1], [1]).predict([[1, 2]]), "the fit had 1"),
+        (lambda model: OnlineGradientDescent(model.kernel, "logistic", SCHEDULE), "loss must be"),
+    ],
+)
+def test_bad_arguments_are_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(OnlineGradientDescent(kernels.Gaussian(), losses.Logistic(), SCHEDULE))
+
+
+def test_a_sum_too_long_to_finish_is_refused(monkeypatch):
+    monkeypatch.setattr(estimator, "MAX_DUAL_SAMPLES", 10)
+    with pytest.raises(ValueError, match="limited to 10 samples"):
+        OnlineGradientDescent(kernels.Matern(), SQUARE, SCHEDULE).fit(np.arange(11), np.ones(11))
