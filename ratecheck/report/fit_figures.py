@@ -17,16 +17,19 @@ MARKED_POINTS = 60
 UNUSED = "0.65"
 
 
-def error_over_rate(fit: RateFit, rate: Rate, x_name: str) -> Axes:
+def error_over_rate(fit: RateFit, rate: Rate, x_name: str, floor: float) -> Axes:
     """Level where the rate is right; scaled to 1 at the last point used."""
-    shown = (fit.curve > 0) & np.isfinite(fit.curve) & ((fit.x != 1) | (rate.log_power == 0))
+    curve, band = fit.curve - floor, [edge - floor for edge in fit.band]
+    shown = (curve > 0) & np.isfinite(curve) & ((fit.x != 1) | (rate.log_power == 0))
     x, used = fit.x[shown], fit.used[shown]
     log_rate = rate.log_envelope(x) + rate.log_factor(x)
     last = np.flatnonzero(used)[-1 if fit.limit == "infinity" else 0]
     with np.errstate(over="ignore", invalid="ignore"):
-        scale = np.exp(np.clip(log_rate[last] - log_rate, -300, 300)) / fit.curve[shown][last]
-        ratio, low, high = (values[shown] * scale for values in (fit.curve, *fit.band))
-    axes = new_axes(plain_label(x_name), plain_label(f"error / {rate}"), log="xy")
+        scale = np.exp(np.clip(log_rate[last] - log_rate, -300, 300)) / curve[shown][last]
+        ratio, low, high = (values[shown] * scale for values in (curve, *band))
+    axes = new_axes(
+        plain_label(x_name), plain_label(f"{'(error − floor)' if floor else 'error'} / {rate}"), log="xy"
+    )
     axes.plot(x[used], ratio[used], marker="o" if len(x) <= MARKED_POINTS else "", markersize=3.5)
     if (high[used] > low[used]).any():
         axes.fill_between(x[used], low[used], high[used], alpha=0.2, linewidth=0)

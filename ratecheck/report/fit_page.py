@@ -120,13 +120,14 @@ def _evidence(finding: Finding, method: Method) -> list[Block]:
     y_name = f"{curve.y_name} − floor" if isinstance(method.floor, float) and method.floor else curve.y_name
     blocks += check_blocks(fit if finding.check is None else finding.check, curve.x_name, y_name)[1:]
     rate = method.claim or (None if fit.exponent is None else Rate(round(fit.exponent, 3)))
-    if rate and fit.used.any() and (fit.curve[fit.used] > 0).all():
+    fitted_floor = (fit.floor or 0.0) if method.floor == "fit" else 0.0  # a given one is already subtracted
+    if rate and (fit.curve[fit.used] > fitted_floor).any():
         toward = "left" if fit.limit == "zero" else "right"
         caption = (
             f"Error over {'the claim' if method.claim else 'the fitted power'}, scaled to 1 at the end. "
             f"It levels out towards the {toward} if the rate is right, and climbs if the error is slower."
         )
-        blocks.append(Chart(error_over_rate(fit, rate, curve.x_name), caption))
+        blocks.append(Chart(error_over_rate(fit, rate, curve.x_name, fitted_floor), caption))
     if fit.exponent is not None:
         raised, lowered = other_windows(finding, method)
         if others := raised + lowered:

@@ -1,0 +1,97 @@
+"""The page of `pytest --ratecheck-report`."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ratecheck.inference.display import check_rows
+from ratecheck.report import page
+from ratecheck.report.checks import check_blocks
+from ratecheck.report.page import Block, Facts, Page, Section, Table
+from ratecheck.text import MISSING, counted, estimate
+
+if TYPE_CHECKING:
+    from ratecheck.inference import RateCheck
+
+Assertion = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Chart(page.Chart):
+    """A chart that was drawn in another process. The template knows blocks by their class's name."""
+
+    drawing: str
+
+    def svg(self) -> str:
+        return self.drawing
+
+
+def describe_assertion(test: str, check: "RateCheck", passed: bool, draw: bool) -> dict[str, Any]:
+    """One assertion as plain strings, which can pass between processes."""
+    record = check.record()
+    charts, problem = [], "" if draw else "Not drawn: the run has too many assertions."
+    try:
+        with warnings.catch_warnings():  # a suite's own filters may make every warning an error
+            warnings.simplefilter("ignore")
+            blocks = check_blocks(check, check.rate.variable if check.rate else "x") if draw else []
+            charts = [[block.svg(), block.caption] for block in blocks if isinstance(block, page.Chart)]
+    except Exception as error:  # a figure must never end someone's test run
+        problem = f"The figures could not be drawn: {error!r}"
+    return {
+        "test": test,
+        "passed": bool(passed),
+        "claim": str(check.rate),
+        "verdict": check.verdict,
+        "exponent": estimate(record["exponent"], record["exponent_interval"]),
+        "facts": [[label, text] for label, text in check_rows(check)],
+        "charts": charts,
+        "problem": problem,
+    }
+
+
+def assertions_page(assertions: Sequence[Assertion], outcomes: Mapping[str, str]) -> Page:
+    """Failing tests first, then by name, so that the order does not depend on the workers."""
+    title = "Convergence rates asserted by the tests"
+    if not assertions:
+        return Page(title, "No test in this run called assert_rate.", [])
+    ordered = sorted(assertions, key=lambda entry: (outcomes.get(entry["test"]) != "failed", entry["test"]))
+    failed = [entry for entry in ordered if not entry["passed"]]
+    finding = [
+        f"{len(ordered) - len(failed):,} of {counted(len(ordered), 'rate assertion')} passed, "
+        f"in {counted(len({entry['test'] for entry in ordered}), 'test')}."
+    ]
+    if expected := sum(outcomes.get(entry["test"]) != "failed" for entry in failed):
+        finding.append(
+            f"Of the {len(failed):,} that did not, {expected:,} did not fail a test: the failure was "
+            "expected or caught."
+        )
+    frame = pd.DataFrame(
+        [
+            {
+                "test": entry["test"],
+                "verdict": entry["verdict"],
+                "claim": entry["claim"],
+                "exponent": entry["exponent"],
+                "assertion": "passed" if entry["passed"] else "failed",
+                "outcome of the test": outcomes.get(entry["test"], MISSING),
+            }
+            for entry in ordered
+        ]
+    )
+    evidence: dict[str, list[Block]] = {}
+    for entry in ordered:
+        evidence.setdefault(entry["test"], []).extend(_evidence(entry))
+    return Page(
+        title, finding, [Section("Summary", [Table(frame)]), *map(Section, evidence, evidence.values())]
+    )
+
+
+def _evidence(entry: Assertion) -> list[Block]:
+    facts: dict[str, str] = {}
+    for label, text in entry["facts"]:
+        facts[label.capitalize()] = f"{facts.get(label.capitalize(), '')} {text}".strip()
+    charts = [Chart(None, caption, drawing) for drawing, caption in entry["charts"]]  # type: ignore[arg-type]
+    return [Facts(facts), *charts, *([entry["problem"]] if entry["problem"] else [])]

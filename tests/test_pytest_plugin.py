@@ -1,0 +1,91 @@
+"""The plugin, in real pytest processes."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+SUITE = """
+import numpy as np
+import pytest
+from ratecheck import assert_rate
+
+h = 2.0 ** -np.arange(1, 7)
+assert_rate(h, h**3, "h^3")
+
+@pytest.mark.parametrize("name", ["<script>$a$"])
+def test_right(name):
+    assert_rate(h, h**2, "h^2")
+
+def test_wrong():
+    assert_rate(h, h, "h^2")
+
+def test_control():
+    with pytest.raises(AssertionError):
+        assert_rate(h, h**0.5, "h^2")
+
+def test_unrelated():
+    pass
+"""
+
+
+def run_pytest(folder, *arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "ratecheck.pytest_plugin", "-p", "xdist.plugin", *arguments],
+        cwd=folder,
+        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_the_page_holds_every_assertion_and_is_the_same_under_xdist(tmp_path):
+    (tmp_path / "test_rates.py").write_text(SUITE)
+    result = run_pytest(tmp_path, "--ratecheck-report", "out/alone.html")
+    assert result.returncode == 1
+    assert "1 failed, 3 passed" in result.stdout
+    assert f"ratecheck report: {tmp_path / 'out' / 'alone.html'}" in result.stdout
+    page = (tmp_path / "out" / "alone.html").read_text()
+    assert "2 of 4 rate assertions passed" in page
+    assert "1 did not fail a test" in page
+    assert page.count("<img") == 8
+    assert "<script>" not in page
+    assert re.findall(r"<h2>(?:test_rates.py::)?(.*?)</h2>", page) == [
+        "Summary",
+        "test_wrong",
+        "(while collecting tests)",
+        "test_control",
+        "test_right[&lt;script&gt;$a$]",
+    ]
+    assert run_pytest(tmp_path, "-n", "2", "--ratecheck-report", "shared.html").returncode == 1
+    assert (tmp_path / "shared.html").read_text() == page
+
+
+def test_an_unrelated_run_imports_nothing_heavy(tmp_path):
+    (tmp_path / "test_light.py").write_text(
+        "import sys\n"
+        "def test_light():\n"
+        "    assert 'ratecheck.pytest_plugin' in sys.modules\n"
+        "    assert not {'numpy', 'pandas', 'matplotlib', 'ratecheck.testing'} & set(sys.modules)\n"
+    )
+    assert run_pytest(tmp_path).returncode == 0
+
+
+def test_a_test_file_is_never_taken_for_the_report(tmp_path):
+    (tmp_path / "test_rates.py").write_text(SUITE)
+    result = run_pytest(tmp_path, "--ratecheck-report", "test_rates.py")
+    assert result.returncode == pytest.ExitCode.USAGE_ERROR
+    assert (tmp_path / "test_rates.py").read_text() == SUITE
+
+
+def test_a_report_that_cannot_be_written_fails_the_run(tmp_path):
+    (tmp_path / "test_a.py").write_text("def test_a(): pass")
+    result = run_pytest(tmp_path, "--ratecheck-report", "test_a.py/rates.html")
+    assert result.returncode == pytest.ExitCode.USAGE_ERROR
+    assert "could not write" in result.stdout
+
+
+def test_the_installed_package_registers_the_plugin(pytestconfig):
+    assert pytestconfig.pluginmanager.get_plugin("ratecheck").__name__ == "ratecheck.pytest_plugin"
