@@ -24,6 +24,7 @@ def races() -> list[Race]:
         _brownian_fit(),
         _fourier_sweep(SQUARE, "least squares"),
         _fourier_sweep(losses.PowerAbsolute(1.5), "|y−a|^1.5"),
+        _fourier_sweep(SQUARE, "least squares", angle_addition=True),
     ]
 
 
@@ -97,7 +98,8 @@ def _brownian_fit() -> Race:
     )  # fmt: skip
 
 
-def _fourier_sweep(loss: losses.Loss, name: str) -> Race:
+def _fourier_sweep(loss: losses.Loss, name: str, angle_addition: bool = False) -> Race:
+    """Sines take most of the peer's time, unless it is given our own way to avoid them."""
     import jax
     import jax.numpy as jnp
 
@@ -111,21 +113,30 @@ def _fourier_sweep(loss: losses.Loss, name: str) -> Race:
 
     @jax.jit
     def sweep(x, y):
+        turns = 2j * jnp.pi * x[:, None]
+        low, high = jnp.exp(turns * jnp.arange(1, 9)), jnp.exp(turns * jnp.arange(0, kernel.frequencies, 8))
+
         def step(weights, sample):
-            # Once a step for all schedules. A matrix of features built beforehand is slower by half.
+            # Features once a step for all schedules: a matrix of them built beforehand is slower by half.
             point, label, eta = sample
-            angles = 2 * jnp.pi * point * jnp.arange(1, kernel.frequencies + 1)
-            phi = jnp.hstack([jnp.cos(angles), jnp.sin(angles)]) * scales
+            if angle_addition:
+                waves = jnp.outer(*point).ravel()
+                phi = jnp.hstack([waves.real, waves.imag]) * scales
+            else:
+                angles = 2 * jnp.pi * point * jnp.arange(1, kernel.frequencies + 1)
+                phi = jnp.hstack([jnp.cos(angles), jnp.sin(angles)]) * scales
             return weights - eta * slope(weights @ phi - label) * phi, None
 
         def descend(theta):
             etas = problem.largest_step * jnp.arange(1.0, len(y) + 1) ** -theta
-            return jax.lax.scan(step, jnp.zeros(len(scales)), (x, y, etas))[0]
+            points = (high, low) if angle_addition else x
+            return jax.lax.scan(step, jnp.zeros(len(scales)), (points, y, etas))[0]
 
         return jax.vmap(descend)(thetas)
 
     return Race(
-        f"OGD sweep, 256 Fourier features, 8 schedules, {name}, T = 10⁵", "JAX scan + vmap", 10,
+        f"OGD sweep, 256 Fourier features, 8 schedules, {name}, T = 10⁵",
+        "JAX scan + vmap" + (", with hand-written angle addition" if angle_addition else ""), 10,
         lambda: _sweep(problem, schedules, x, y),
         lambda: kernel.features(GRID) @ np.asarray(sweep(x, y)).T, 1e-8,
     )  # fmt: skip

@@ -147,7 +147,8 @@ def constant(loss: Loss, *, label: float = 1.0, noise: float | None = None) -> P
 
 def with_kernel(
     kernel: kernels.Kernel | kernels.KernelFunction, loss: Loss, *, dimension: int = 1, rank: int = 256,
-    source: float | None = None, amplitude: float = AMPLITUDE, noise: float | None = None, name: str = "kernel",
+    source: float | None = None, amplitude: float = AMPLITUDE, noise: float | None = None,
+    name: str = "kernel",
 ) -> Problem:  # fmt: skip
     """Any kernel on the unit cube, with a smooth target or one of source exponent `source`."""
     space, labels = KernelSpace(kernels.as_kernel(kernel), dimension, rank), labels_for(loss, noise)
