@@ -1,0 +1,6 @@
+"""Kernel ridge regression: the estimator, and simulations on problems whose answer is known."""
+
+from ratecheck.learning.krr import problems
+from ratecheck.learning.krr.simulation import Run, simulate
+
+__all__ = ["Run", "problems", "simulate"]
