@@ -1,0 +1,134 @@
+"""A study's cells, in an order and with seeds that do not depend on how the grid was written."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ratecheck.theory.claim import call_with
+
+Parameters = dict[str, Any]
+Grid = Mapping[str, Any] | Iterable[Mapping[str, Any]] | None
+
+MAX_CELLS = 100_000
+MAX_VALUES = 10**9  # 8 GB of curves for each metric
+
+
+@dataclass(frozen=True)
+class Group:
+    """The cells that one call of `simulate` computes: one for each lane."""
+
+    parameters: Parameters
+    lanes: tuple[Parameters, ...]  # the shared parameters' values; one empty lane if none are shared
+    checkpoints: np.ndarray
+    replicates: int
+
+    def cell(self, lane: int) -> Parameters:
+        return dict(sorted({**self.parameters, **self.lanes[lane]}.items()))
+
+    def shared_arrays(self) -> dict[str, np.ndarray]:
+        columns = {name: [lane[name] for lane in self.lanes] for name in self.lanes[0]}
+        return {
+            name: np.array(values, dtype=object if any(isinstance(v, str) for v in values) else None)
+            for name, values in columns.items()
+        }
+
+    def seed_words(self) -> tuple[int, ...]:
+        """Always four words, so that no replicate number or spawned stream can pass for another group."""
+        whole = {
+            name: int(value) if isinstance(value, float) and value.is_integer() else value
+            for name, value in self.parameters.items()
+        }
+        return tuple(np.frombuffer(hashlib.sha256(key(whole).encode()).digest()[:16], "<u4").tolist())
+
+
+def generator(seed: int, words: tuple[int, ...], replicate: int) -> np.random.Generator:
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(*words, replicate))))
+
+
+def key(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def cell_order(cell: Parameters) -> list[tuple[str, int, Any]]:
+    return [
+        (name, 0, 0) if value is None else (name, 1 + isinstance(value, str), value)
+        for name, value in sorted(cell.items())
+    ]
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name}: must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def make_groups(
+    grid: Grid, shared: Sequence[str], checkpoints: Any, replicates: int | Callable[..., int]
+) -> list[Group]:
+    members: dict[tuple[Any, ...], list[Parameters]] = {}
+    for cell in _cells(grid):
+        if absent := [name for name in shared if name not in cell]:
+            raise ValueError(f"shared: {absent[0]!r} is not a parameter of the cell {cell}")
+        unshared = tuple(item for item in cell.items() if item[0] not in shared)
+        members.setdefault(unshared, []).append({name: cell[name] for name in sorted(shared)})
+
+    groups = []
+    for unshared, lanes in members.items():
+        parameters = dict(unshared)
+        x, count = (call_with(v, parameters) if callable(v) else v for v in (checkpoints, replicates))
+        groups.append(Group(parameters, tuple(lanes), _checkpoints(x), whole_number("replicates", count, 1)))
+    if (size := count_values(groups)) > MAX_VALUES:
+        raise ValueError(f"replicates: the curves would hold {size:,} values; the limit is {MAX_VALUES:,}")
+    return groups
+
+
+def count_values(groups: Iterable[Group]) -> int:
+    return sum(len(group.lanes) * group.replicates * len(group.checkpoints) for group in groups)
+
+
+def _cells(grid: Grid) -> list[Parameters]:
+    if grid is None or isinstance(grid, Mapping):
+        axes = {
+            name: list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+            for name, values in (grid or {}).items()
+        }
+        if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
+            raise ValueError(f"grid: has {size:,} cells; the limit is {MAX_CELLS:,}")
+        grid = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    distinct = {}
+    for cell in grid:
+        if not isinstance(cell, Mapping) or not all(isinstance(name, str) for name in cell):
+            raise ValueError(f"grid: must map names to lists of values, or list such cells; found {cell!r}")
+        plain = {name: _plain(name, value) for name, value in sorted(cell.items())}
+        distinct[tuple(plain.items())] = plain
+    if not 0 < len(distinct) <= MAX_CELLS:
+        raise ValueError(f"grid: has {len(distinct):,} cells; it needs 1 to {MAX_CELLS:,}")
+    return sorted(distinct.values(), key=cell_order)
+
+
+def _plain(name: str, value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise ValueError(
+        f"grid: {name}={value!r} is not text or a finite number. Seeds and files are keyed by the values, "
+        "so pass a name and look the object up in simulate"
+    )
+
+
+def _checkpoints(values: Any) -> np.ndarray:
+    x = np.array(values)
+    if x.ndim != 1 or not x.size or x.dtype.kind not in "iuf" or not np.all(np.isfinite(x) & (x > 0)):
+        raise ValueError("checkpoints: must be a list of finite, positive numbers")
+    if len(np.unique(x)) < len(x):
+        raise ValueError(
+            "checkpoints: a value is repeated; np.unique removes the repeats that rounding makes"
+        )
+    return x.astype(np.float64 if x.dtype.kind == "f" else np.int64)

@@ -1,0 +1,233 @@
+"""What a study returns."""
+
+import html
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ratecheck.inference import Rate, RateCheck, RateFit
+from ratecheck.inference.result import HOLDING
+from ratecheck.runner.grid import Parameters
+from ratecheck.runner.questions import Question, Wording, is_control
+from ratecheck.text import MISSING, counted, describe, estimate, number, setting
+
+CURVE_COLUMNS = ("metric", "replicate", "x", "error")
+_MEASURES = (
+    "claimed_exponent",
+    "envelope_slope",
+    "window",
+    "slope",
+    "slope_interval",
+    "exponent",
+    "exponent_interval",
+)
+_FAILURES_PRINTED = 5
+
+
+@dataclass(frozen=True)
+class Series:
+    parameters: Parameters
+    metric: str
+    x: np.ndarray
+    errors: np.ndarray  # [replicate, checkpoint]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Replicates of one cell that failed in the same way. A non-finite value has no traceback."""
+
+    parameters: Parameters
+    seed: int
+    replicates: list[int]
+    message: str
+    traceback: str | None
+
+    def __str__(self) -> str:
+        which = f"{counted(len(self.replicates), 'replicate')} failed (seed {self.seed}"
+        return f"{describe(self.parameters) or 'The study'}: {which}, first {self.replicates[0]}): {self.message}"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The answer to one question. `verdict` is the one to cite: it allows for hypotheses and failed runs."""
+
+    question: Question
+    series: Series
+    verdict: str | None
+    reason: str | None
+    check: RateCheck | None
+    fit: RateFit | None
+
+    @property
+    def claim(self) -> str | None:
+        return self.question.claim
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.question.parameters
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict in HOLDING
+
+    @property
+    def is_control(self) -> bool:
+        return is_control(self.claim)
+
+    def record(self) -> dict[str, Any]:
+        source = self.fit if self.check is None else self.check
+        measured = {} if source is None else source.record()
+        return {
+            "claim": self.claim,
+            "parameters": self.parameters,
+            "metric": self.series.metric,
+            "statistic": self.question.statistic,
+            "replicates": len(self.series.errors),
+            **dict.fromkeys(_MEASURES),
+            **measured,
+            "verdict": self.verdict,
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    name: str
+    seed: int
+    settings: dict[str, Any]
+    command: str | None
+    versions: dict[str, str]
+    claims: dict[str, Wording]
+    series: list[Series]
+    outcomes: list[Outcome]
+    failures: list[Failure]
+    folder: Path | None = None
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Long form, as curves.csv: the parameters, then metric, replicate, x and error."""
+        labels = pd.DataFrame([{**s.parameters, 0: s.metric} for s in self.series])
+        labels = labels[[*self.parameter_names, 0]].set_axis([*self.curve_labels, "metric"], axis=1)
+        frame = labels.loc[labels.index.repeat([s.errors.size for s in self.series])].reset_index(drop=True)
+        return frame.assign(
+            replicate=np.concatenate([np.arange(len(s.errors)).repeat(len(s.x)) for s in self.series]),
+            x=np.concatenate([np.tile(s.x, len(s.errors)) for s in self.series]),
+            error=np.concatenate([s.errors.ravel() for s in self.series]),
+        )
+
+    @cached_property
+    def checks(self) -> pd.DataFrame:
+        """One row for each check, with a column for each parameter."""
+        rows = []
+        for outcome in self.outcomes:
+            record = {**outcome.record(), "holds": outcome.holds}
+            parameters = {_column(name, record): value for name, value in record.pop("parameters").items()}
+            rows.append({"claim": outcome.claim, **parameters, **record})
+        return pd.DataFrame(rows)
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return sorted({name for series in self.series for name in series.parameters})
+
+    @property
+    def curve_labels(self) -> list[str]:
+        return [_column(name, CURVE_COLUMNS) for name in self.parameter_names]
+
+    @property
+    def violations(self) -> list[Outcome]:
+        """The violated claims that are neither controls nor recorded errata."""
+        return [o for o in self.outcomes if o.verdict == "violated" and not self.is_known_false(o.claim)]
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.violations else 3 if any(failure.traceback for failure in self.failures) else 0
+
+    def is_known_false(self, claim: str | None) -> bool:
+        return is_control(claim) or (claim in self.claims and bool(self.claims[claim].erratum))
+
+    def select(self, claim: str | None = None, /, **wanted: Any) -> list[Outcome]:
+        """The outcomes of a claim, narrowed by parameters, `metric` or `statistic`."""
+        return [
+            o
+            for o in self.outcomes
+            if claim in (None, o.claim)
+            and _matches(
+                {"metric": o.series.metric, "statistic": o.question.statistic, **o.parameters}, wanted
+            )
+        ]
+
+    def select_series(self, /, **wanted: Any) -> list[Series]:
+        return [s for s in self.series if _matches({"metric": s.metric, **s.parameters}, wanted)]
+
+    def assert_holds(self, *, exact: bool = False) -> None:
+        """For pytest: no replicate failed, and every claim holds wherever its hypotheses do."""
+        __tracebackhide__ = True
+        judged = [o for o in self.outcomes if o.verdict not in (None, "not_applicable")]
+        judged = [o for o in judged if not self.is_known_false(o.claim)]
+        problems = [str(failure) for failure in self.failures] + [
+            f"{o.claim} at {describe(o.parameters) or 'the one cell'} is {o.verdict}: {o.reason}"
+            for o in judged
+            if not o.holds or (exact and o.question.kind == "rate" and o.verdict != "tight")
+        ]
+        if problems or not judged:
+            raise AssertionError(
+                "\n".join(problems) or "no claim applies to any cell, so nothing was checked"
+            )
+
+    def table(self, outcomes: Iterable[Outcome] | None = None) -> pd.DataFrame:
+        """The checks as text for reading, without the columns that say the same in every row."""
+        chosen = self.outcomes if outcomes is None else list(outcomes)
+        rows = [_table_row(outcome) for outcome in chosen]
+        fixed = ("claim", "metric", "statistic", *(rows[0] if rows else ()))
+        labels = pd.DataFrame(
+            [
+                {"claim": o.claim or MISSING}
+                | {_column(name, fixed): setting(value) for name, value in o.parameters.items()}
+                | {"metric": o.series.metric, "statistic": o.question.statistic}
+                for o in chosen
+            ]
+        ).fillna(MISSING)
+        varying = [name for name in labels if name == "claim" or labels[name].nunique() > 1]
+        varying.sort(key=lambda name: name in ("metric", "statistic"))
+        measures = pd.DataFrame(rows)
+        return pd.concat([labels[varying], measures.loc[:, (measures != MISSING).any()]], axis=1)
+
+    def __str__(self) -> str:
+        lines = [self.table().to_string(index=False), *map(str, self.failures[:_FAILURES_PRINTED])]
+        if len(self.failures) > _FAILURES_PRINTED:
+            lines.append(f"… and {len(self.failures) - _FAILURES_PRINTED} more kinds of failure")
+        if self.folder is not None:
+            lines.append(f"Report: {self.folder / 'index.html'}")
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        notes = "".join(
+            f"<p>{html.escape(str(failure))}</p>" for failure in self.failures[:_FAILURES_PRINTED]
+        )
+        return self.table().to_html(index=False) + notes
+
+
+def _table_row(outcome: Outcome) -> dict[str, str]:
+    record, rate = outcome.record(), outcome.question.rate
+    return {
+        "bound": str(Rate(**{**rate, "envelope": None})) if rate else MISSING,
+        "envelope slope": number(record["envelope_slope"]) if rate and rate["envelope"] else MISSING,
+        "slope": estimate(record["slope"], record["slope_interval"]),
+        "exponent": estimate(record["exponent"], record["exponent_interval"]),
+        "verdict": outcome.verdict or MISSING,
+    }
+
+
+def _column(name: str, taken: Iterable[str]) -> str:
+    return f"parameter_{name}" if name in taken else name
+
+
+def _matches(labels: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    return all(name in labels and labels[name] == value for name, value in wanted.items())

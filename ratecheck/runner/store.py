@@ -1,0 +1,172 @@
+"""A study's folder: the latest run at the top, every run under runs/, and saved work under cache/."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+
+from ratecheck.files import replacing
+from ratecheck.runner.curves_file import (
+    checksum_of,
+    describe_curves,
+    is_curves_file,
+    read_curves,
+    write_curves,
+)
+from ratecheck.runner.grid import key
+from ratecheck.runner.judging import judge
+from ratecheck.runner.questions import Question, Wording
+from ratecheck.runner.result import Failure, StudyResult
+
+if TYPE_CHECKING:
+    from ratecheck.report import Page
+
+Presenter = Callable[[StudyResult], "Page"]
+
+FORMAT = 1
+RESULTS, CURVES, REPORT = "results.json", "curves.csv", "index.html"
+_MARKS = {RESULTS: b'"generator": "ratecheck"', REPORT: b'<meta name="generator" content="ratecheck">'}
+_MARK_WITHIN = 300  # bytes from the start
+
+
+def claim_folder(folder: Path, names: Iterable[str] = (RESULTS, CURVES, REPORT)) -> None:
+    """Make sure that the folder can be written, and that doing so would replace only ratecheck's files."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ValueError(f"out: cannot write to {folder}: {error.strerror}") from error
+    for name in names:
+        if (folder / name).exists() and not _is_ours(folder / name):
+            raise ValueError(
+                f"out: ratecheck did not write {folder / name}; move it or choose another folder"
+            )
+
+
+def publish(result: StudyResult, folder: Path, present: Presenter | None) -> None:
+    document = _document(result)
+    own = folder / "runs" / document["run"]
+    own.mkdir(parents=True, exist_ok=True)
+    with replacing(own / CURVES) as scratch:
+        write_curves(result, scratch)
+    write_json(document, own / RESULTS)
+    _render(result, own, present)
+    with FileLock(folder / "runs" / ".lock"):
+        claim_folder(folder)
+        _keep_latest(folder)
+        _copy_run(own, folder)
+
+
+def write_report(result: StudyResult, folder: Path, present: Presenter | None = None) -> None:
+    """Rewrite the verdicts and the page of the run in `folder`. Its curves stay as they are."""
+    claim_folder(folder)
+    document = _document(result)
+    (folder / "runs").mkdir(exist_ok=True)
+    with FileLock(folder / "runs" / ".lock"):
+        if _read(folder)["run"] != document["run"]:
+            raise ValueError(f"{folder} holds another run than the one that was loaded")
+        _keep_latest(folder)  # the verdicts as first given may have been cited
+        write_json(document, folder / RESULTS)
+        _render(result, folder, present)
+
+
+def load(folder: str | Path) -> StudyResult:
+    """Open a stored run and judge its curves again, without simulating."""
+    folder = Path(folder)
+    document = _read(folder)
+    try:
+        series = read_curves(folder / CURVES, document["curves"], document["curves_checksum"])
+        failures = [Failure(**failure) for failure in document["failures"]]
+        questions = [Question(**question) for question in document["questions"]]
+        claims = {name: Wording(**wording) for name, wording in document["claims"].items()}
+        about = [document[name] for name in ("study", "seed", "settings", "command", "versions")]
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"{folder / RESULTS} is damaged: {error!r}") from error
+    return StudyResult(*about, claims, series, judge(questions, series, failures), failures, folder)  # type: ignore[call-arg]
+
+
+def write_json(content: dict[str, Any], path: Path) -> None:
+    """One line for each entry of a list: a long file stays short enough to read and to diff."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, list) and value:
+            return "[\n" + ",\n".join("  " + json.dumps(entry, allow_nan=False) for entry in value) + "\n ]"
+        return json.dumps(value, allow_nan=False)
+
+    document = {"format": FORMAT, "generator": "ratecheck", **content}
+    with replacing(path) as scratch:
+        scratch.write_text("{\n" + ",\n".join(f' "{k}": {text(v)}' for k, v in document.items()) + "\n}\n")
+
+
+def _document(result: StudyResult) -> dict[str, Any]:
+    contents, checksum = describe_curves(result.series), checksum_of(s.errors for s in result.series)
+    questions = [vars(outcome.question) for outcome in result.outcomes]
+    identity = key([result.name, result.seed, result.settings, contents, checksum, questions])
+    return {
+        "study": result.name,
+        "run": hashlib.sha256(identity.encode()).hexdigest()[:12],
+        "seed": result.seed,
+        "settings": result.settings,
+        "command": result.command,
+        "versions": result.versions,
+        "checks": [outcome.record() for outcome in result.outcomes],
+        "failures": [vars(failure) for failure in result.failures],
+        "claims": {name: vars(wording) for name, wording in result.claims.items()},
+        "questions": questions,
+        "curves": contents,
+        "curves_checksum": checksum,
+    }
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    path = folder / RESULTS
+    if not path.is_file():
+        raise ValueError(f"{folder} holds no {RESULTS}; give a folder that a study wrote")
+    try:
+        document = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from error
+    if not isinstance(document, dict) or not str(document.get("run", "")).isalnum():
+        raise ValueError(f"{path} is not a single study's results")
+    if document.get("format") != FORMAT:
+        raise ValueError(f"{path} has format {document.get('format')}; this ratecheck reads format {FORMAT}")
+    return document
+
+
+def _render(result: StudyResult, folder: Path, present: Presenter | None) -> None:
+    from ratecheck.report import write_page
+    from ratecheck.report.study_page import default_page
+
+    write_page((present or default_page)(result), folder / REPORT)
+
+
+def _keep_latest(folder: Path) -> None:
+    """A folder that was copied without runs/ holds its only copy at the top."""
+    if (folder / RESULTS).exists():
+        try:
+            own = folder / "runs" / _read(folder)["run"]
+        except ValueError:  # damaged, or from a later release: not ours to lose
+            own = folder / "runs" / hashlib.sha256((folder / RESULTS).read_bytes()).hexdigest()[:12]
+        own.mkdir(exist_ok=True)
+        _copy_run(folder, own, skip_existing=True)
+
+
+def _copy_run(source: Path, target: Path, *, skip_existing: bool = False) -> None:
+    for name in (RESULTS, CURVES, REPORT):  # results.json first: it is what marks curves.csv as ours
+        if (source / name).exists() and not (skip_existing and (target / name).exists()):
+            with replacing(target / name) as scratch:
+                shutil.copyfile(source / name, scratch)
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if path.name == CURVES:
+        return is_curves_file(path) and _is_ours(path.with_name(RESULTS))
+    with path.open("rb") as file:
+        return _MARKS[path.name] in file.read(_MARK_WITHIN)
