@@ -35,7 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = _adder(parser, "which data")
     add("--x", "COL", "horizon, sample size or step; with one file for each x, a rule such as '2^k'")
     add("--y", "COL", "the errors; repeat it, or use *, for several curves", action="append")
-    add("--replicate", "COL", "tells replicates apart; 'columns' if each --y is one")
+    add(
+        "--replicate",
+        "COL",
+        "tells replicates apart; 'columns' if each --y is one, 'rows' if they have no label",
+    )
     add("--se", "COL", "standard errors, where --y holds means", action="append")
     add("--by", "COL", "check each value of this column separately", action="append")
     add("--where", "COL=VALUE", "keep only these rows; also != < <= > >=", action="append")

@@ -1,6 +1,7 @@
 """Two diagnostics of a curve from a file: error over claim, and sensitivity to the window."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +16,7 @@ WINDOW_STEPS = 4
 FEWEST_POINTS = 3
 MARKED_POINTS = 60
 UNUSED = "0.65"
+Figures = dict[str, Any]
 
 
 def error_over_rate(fit: RateFit, rate: Rate, x_name: str, floor: float) -> Axes:
@@ -42,7 +44,7 @@ def error_over_rate(fit: RateFit, rate: Rate, x_name: str, floor: float) -> Axes
     return axes
 
 
-def other_windows(finding: Finding, method: Method) -> tuple[list[Finding], list[Finding]]:
+def other_windows(finding: Finding, method: Method) -> tuple[list[Figures], list[Figures]]:
     """The same judgement with the lowest x raised step by step, and with the highest lowered."""
     assert finding.fit is not None
     x = finding.fit.x[finding.fit.used]
@@ -52,21 +54,23 @@ def other_windows(finding: Finding, method: Method) -> tuple[list[Finding], list
     starts = np.unique(np.searchsorted(np.log(x / x[0]), fractions * span * (1 - 1e-9)))
     ends = np.unique(np.searchsorted(np.log(x[-1] / x[::-1]), fractions * span * (1 - 1e-9)))
     room = len(x) - FEWEST_POINTS
-    return (
-        [judge(finding.curve, replace(method, window=(x[cut], x[-1]))) for cut in starts if cut <= room],
-        [judge(finding.curve, replace(method, window=(x[0], x[-1 - cut]))) for cut in ends if cut <= room],
-    )
+
+    def within(low: float, high: float) -> Figures:
+        return judge(finding.curve, replace(method, window=(low, high))).figures()
+
+    raised = [within(x[cut], x[-1]) for cut in starts if cut <= room]
+    return raised, [within(x[0], x[-1 - cut]) for cut in ends if cut <= room]
 
 
 def window_sensitivity(
-    finding: Finding, raised: list[Finding], lowered: list[Finding], rate: Rate | None
+    finding: Finding, raised: list[Figures], lowered: list[Figures], rate: Rate | None
 ) -> Axes:
     axes = new_axes(plain_label(f"{finding.curve.x_name} at the end that was moved"), "exponent", log="x")
     for end, label, moved in ((0, "lowest x raised", raised), (1, "highest x lowered", lowered)):
         points = [
-            (fit.window[end], fit.exponent, *fit.exponent_interval)
-            for fit in (other.fit for other in [finding, *moved])
-            if fit and fit.window and fit.exponent_interval
+            (figures["window"][end], figures["exponent"], *figures["exponent_interval"])
+            for figures in [finding.figures(), *moved]
+            if figures["window"] and figures["exponent_interval"]
         ]
         if points:
             x, exponent, low, high = np.array(points, float).T

@@ -10,7 +10,7 @@ import ratecheck
 from ratecheck.inference import Rate, RateFit
 from ratecheck.inference.display import Rows, statistic_name
 from ratecheck.report.checks import check_blocks
-from ratecheck.report.fit_figures import error_over_rate, other_windows, window_sensitivity
+from ratecheck.report.fit_figures import Figures, error_over_rate, other_windows, window_sensitivity
 from ratecheck.report.page import Block, Chart, Code, Facts, Page, Section, Table
 from ratecheck.tables import Reading, summary
 from ratecheck.tables.findings import Finding, Method
@@ -30,10 +30,13 @@ def fit_page(reading: Reading, findings: Sequence[Finding], method: Method, comm
         if len(drawn) == len(findings)
         else f"Only {MOST_DRAWN} curves are drawn below, those that do not hold first."
     )
+    results = _results(
+        [finding.figures() for finding in findings], [finding.curve.title for finding in findings], "curve"
+    )
     sections = [
         Section(
             "Results",
-            [Table(_results(findings, [finding.curve.title for finding in findings], "curve"), caption)],
+            [Table(results, caption)],
         ),
         *(Section(finding.curve.title, _evidence(finding, method)) for finding in drawn),
         Section(
@@ -82,8 +85,7 @@ def _opening(findings: Sequence[Finding], method: Method) -> list[str]:
     ]
 
 
-def _results(findings: Sequence[Finding], labels: Sequence[str], heading: str) -> pd.DataFrame:
-    records = [finding.record() for finding in findings]
+def _results(records: Sequence[Figures], labels: Sequence[str], heading: str) -> pd.DataFrame:
     frame = pd.DataFrame(
         {
             heading: labels,
@@ -93,7 +95,7 @@ def _results(findings: Sequence[Finding], labels: Sequence[str], heading: str) -
             "window": [" to ".join(map(setting, record["window"] or ())) or MISSING for record in records],
         }
     )
-    return frame.drop(columns="verdict") if findings[0].check is None else frame
+    return frame.drop(columns="verdict") if records[0]["verdict"] is None else frame
 
 
 def _facts(rows: Rows) -> list[Block]:
@@ -139,7 +141,11 @@ def _evidence(finding: Finding, method: Method) -> list[Block]:
                 *["highest x lowered"] * len(lowered),
             ]
             blocks.append(
-                Table(_results([finding, *others], labels, "change"), "Results on other windows", folded=True)
+                Table(
+                    _results([finding.figures(), *others], labels, "change"),
+                    "Results on other windows",
+                    folded=True,
+                )
             )
     return [
         *blocks,
@@ -158,8 +164,8 @@ def methods_paragraph(finding: Finding, fit: RateFit, method: Method) -> str:
     if curve.group:
         subject += f" ({', '.join(f'{name} = {label}' for name, label in curve.group.items())})"
     sentences = [
-        f"We analysed {subject} as {x} tends to {fit.limit} with ratecheck {ratecheck.__version__}, "
-        f"using {fit.used.sum():,} of {len(fit.x):,} values of {x}."
+        f"We analysed {subject} as {x} tends to {fit.limit} with ratecheck {ratecheck.__version__}, using "
+        f"{fit.used.sum():,} of {len(fit.x):,} values of {x}."
     ]
     if fit.left_out:
         sentences.append(f"The others were left out ({'; '.join(dict.fromkeys(fit.left_out.values()))}).")
@@ -177,8 +183,7 @@ def methods_paragraph(finding: Finding, fit: RateFit, method: Method) -> str:
         logs = f" and a factor |log {x}|^{fit.log_power:g}" if fit.log_power else ""
         sentences.append(
             f"Allowing for transients that are still fading{logs}, the asymptotic exponent is "
-            f"{number(fit.exponent)} "
-            f"({fit.interval_kind} {_span(fit.exponent_interval)})."
+            f"{number(fit.exponent)} ({fit.interval_kind} {_span(fit.exponent_interval)})."
         )
     else:
         sentences.append("The data do not support an estimate of the asymptotic exponent.")

@@ -13,6 +13,8 @@ _GROUPED = {
 }
 # Fortran writes 1.5D-03, and drops the letter once the exponent has three digits.
 _FORTRAN = re.compile(r"([+-]?\d*\.\d*)(?:[dD]([+-]?\d+)|([+-]\d{3}))")
+# Mesh sizes are often written 1/16 or 2^-4.
+_STEP = re.compile(r"1/([1-9]\d{0,14})|(2|10)\^\(?([+-]?\d\d?)\)?")
 
 
 def tidy(text: str) -> str:
@@ -35,9 +37,11 @@ def to_number(text: str, decimal: str) -> float | None:
             return float(text.replace(",", "."))
         except ValueError:
             pass
-    if any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
-        return None
-    text = unicodedata.normalize("NFKC", tidy(text)).replace("−", "-")
+    if not text.isascii():
+        if any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
+            return None
+        text = unicodedata.normalize("NFKC", tidy(text)).replace("−", "-")
+    text = text.strip()
     if _FAILURE.fullmatch(text):
         return float("nan")
     if _SPACED_GROUPS.fullmatch(text):
@@ -47,6 +51,8 @@ def to_number(text: str, decimal: str) -> float | None:
     if group in text:
         return None
     text = text.replace(",", ".")
+    if step := _STEP.fullmatch(text):
+        return 1 / int(step[1]) if step[1] else float(step[2]) ** int(step[3])
     if fortran := _FORTRAN.fullmatch(text):
         text = f"{fortran[1]}e{fortran[2] or fortran[3]}"
     try:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ratecheck.tables.file_names import names_give_x, with_x_from_names
-from ratecheck.tables.roles import Request, Roles, assign_roles
+from ratecheck.tables.roles import IN_ROWS, REPEAT, Request, Roles, assign_roles
 from ratecheck.tables.runs import Runs, arrange, paths
-from ratecheck.tables.selection import MOST_CURVES, select_rows, split_rows
+from ratecheck.tables.selection import MOST_CURVES, occurrences, select_rows, split_by, split_rows
 from ratecheck.tables.sources import FILE_COLUMN
 from ratecheck.tables.sweeps import Others, refuse_sweep
 from ratecheck.tables.table import Rows, Table
-from ratecheck.tables.wording import count, names, quoted
+from ratecheck.tables.wording import names, quoted
+from ratecheck.text import counted
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,19 @@ def find_curves(table: Table, request: Request) -> Reading:
     """One curve for each column of errors and each group of rows."""
     if names_give_x(table, request.x):
         table, x = with_x_from_names(table, request.x)
-        request = replace(request, x=x, pool=(*request.pool, FILE_COLUMN))
+        request = replace(
+            request, x=x, pool=(*request.pool, FILE_COLUMN), replicate=request.replicate or IN_ROWS
+        )
     notes = list(table.notes)
     rows, filtered = select_rows(table, request.where, notes)
     roles = assign_roles(table, request, filtered, notes)
     groups = split_rows(table, rows, roles.by)
+    if roles.by_repeat:
+        groups = [
+            ({**group, REPEAT: str(number)}, repeat)
+            for group, part in groups
+            for number, repeat in enumerate(split_by(part, occurrences(table.labels(roles.x)[0][part])), 1)
+        ]
     families = [roles.y] if roles.wide else [(name,) for name in roles.y]
     if len(groups) * len(families) > MOST_CURVES:
         raise ValueError(
@@ -78,7 +87,7 @@ def _curve(
     if roles.wide:
         runs = _from_columns(others, request, roles, x, errors, notes)
     else:
-        runs = arrange(others, roles.x, x, errors[0], roles.replicate, notes)
+        runs = arrange(others, roles, x, errors[0], notes)
 
     spread_name, spread = roles.standard_errors.get(y[0]), None
     if spread_name:
@@ -101,7 +110,7 @@ def _recorded(
         empty &= table.gaps(roles.x)[rows]
     if empty.any():
         notes.append(
-            f"left out {count(int(empty.sum()), 'row')} with nothing in {names(y, 2)}: "
+            f"left out {counted(int(empty.sum()), 'row')} with nothing in {names(y, 2)}: "
             f"{table.place(rows[empty])}"
         )
     return rows[~empty]
@@ -161,9 +170,8 @@ def _read_errors(
             column, row = np.argwhere(negative)[0]
             raise ValueError(
                 f"{table.place([rows[row]])}: {quoted(y[column])} is negative ({errors[column, row]:g}). "
-                "Pass --abs if "
-                "the errors are signed, --log10-y if they are logarithms, or --floor with the value that "
-                "they tend to"
+                "Pass --abs if the errors are signed, --log10-y if they are logarithms, or --floor with "
+                "the value that they tend to"
             )
         if negative.any():
             notes.append(
@@ -196,12 +204,12 @@ def _from_columns(
         )
         if (holes := (running & ~filled).any(axis=0)).any():
             notes.append(
-                f"an empty cell inside a run counts as a failure: {table.place(rows[holes])} "
-                "(pass --skip-empty if nothing was measured there)"
+                f"an empty cell inside a run counts as a failure: {table.place(rows[holes])} (pass "
+                "--skip-empty if nothing was measured there)"
             )
         filled = running
     run, row = np.nonzero(filled)
-    return paths(grid, checkpoint[row], run, errors[filled], count(len(roles.y), "column"), notes)
+    return paths(grid, checkpoint[row], run, errors[filled], counted(len(roles.y), "column"), notes)
 
 
 def _read_standard_errors(

@@ -63,8 +63,8 @@ def _apply(rule: str | None, numbers: np.ndarray, files: list[str]) -> np.ndarra
         if like_exponents and not (doubling.all() and numbers.max() >= SMALLEST_SPAN * numbers.min() > 0):
             raise ValueError(
                 f"the names {names(files, 3)} hold the numbers k = {some([f'{k:g}' for k in numbers])}, "
-                "which may be "
-                "x or its logarithm. Say which: --x k, --x '2^k', --x '10^k', --x '2^-k' or --x 1/k"
+                "which may be x or its logarithm. Say which: --x k, --x '2^k', --x '10^k', --x '2^-k' or "
+                "--x 1/k"
             )
         return numbers
     match = _RULE.fullmatch(rule)

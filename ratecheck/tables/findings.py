@@ -11,11 +11,15 @@ from ratecheck.inference import Rate, RateCheck, RateFit, check_rate, fit_rate
 from ratecheck.tables.curves import Curve
 
 _OPTION = re.compile(r"(limit|claim|floor|window|statistic|tolerance|sampling): ")
+_FIGURES = (
+    *("statistic", "claimed_exponent", "envelope_slope", "window", "slope", "slope_interval"),
+    *("exponent", "exponent_interval", "verdict", "reason"),
+)
 # A curve has flattened once its last local slopes are this share of its steepest fall.
 FLAT_SHARE = 0.15
 RESTARTED = (
-    "The run was restarted, so x may not count all the work behind each value, and no exponent is offered. "
-    "To judge one stretch of it, select its rows with --where or save them on their own."
+    "The run was restarted, so x may not count all the work behind each value, and no exponent is "
+    "offered. To judge one stretch of it, select its rows with --where or save them on their own."
 )
 
 
@@ -42,25 +46,25 @@ class Finding:
     def verdict(self) -> str | None:
         return None if self.check is None else self.check.verdict
 
+    def figures(self) -> dict[str, Any]:
+        """The fields of a check record that come from the fit and the verdict; None where there is none."""
+        figures: dict[str, Any] = dict.fromkeys(_FIGURES)
+        if self.fit:
+            figures |= (self.fit if self.check is None else self.check).record()
+        elif self.check is not None:
+            figures |= {"verdict": self.check.verdict, "reason": self.check.reason}
+        return figures
+
     def record(self) -> dict[str, Any]:
         """A check record as in a study's results.json, and what was read."""
-        curve, claim = self.curve, None if self.check is None else self.check.rate
-        figures = ("window", "slope", "slope_interval", "exponent", "exponent_interval")
-        record: dict[str, Any] = {
-            "claim": claim and str(claim),
-            "parameters": {name: _typed(label) for name, label in curve.group.items()},
-            **dict.fromkeys(
-                ("statistic", "claimed_exponent", "envelope_slope", *figures, "verdict", "reason")
-            ),
-        }
-        if self.fit:
-            record |= (self.fit if self.check is None else self.check).record()
-        elif self.check is not None:
-            record |= {"verdict": self.check.verdict, "reason": self.check.reason}
+        curve = self.curve
         left_out: dict[str, list[float]] = {}
         for x, reason in self.fit.left_out.items() if self.fit else ():
             left_out.setdefault(reason, []).append(x)
-        return record | {
+        return {
+            "claim": None if self.check is None else str(self.check.rate),
+            "parameters": {name: _typed(label) for name, label in curve.group.items()},
+            **self.figures(),
             "x": curve.x_name,
             "metric": curve.y_name,
             "rows": curve.rows,
@@ -122,8 +126,7 @@ def judge(curve: Curve, method: Method) -> Finding:
         level = fit.curve[-1 if fit.limit == "infinity" else 0]
         hint = (
             f"the curve flattens near {level:.6g}. If it is a loss or an objective that tends to an "
-            "optimum and not to 0, "
-            "it needs a floor: pass --floor with that value, or --floor fit"
+            "optimum and not to 0, it needs a floor: pass --floor with that value, or --floor fit"
         )
         curve = replace(curve, notes=(*curve.notes, hint))
     return Finding(curve, fit, check)

@@ -6,7 +6,8 @@ import numpy as np
 
 from ratecheck.tables.header import Row, column_names
 from ratecheck.tables.table import TEXT, Source, Table
-from ratecheck.tables.wording import count, quoted, some
+from ratecheck.tables.wording import quoted, some
+from ratecheck.text import counted
 
 # Limits, far above any table of errors: a cell takes 16 to 40 bytes of memory.
 MOST_BYTES = 2**30
@@ -26,8 +27,8 @@ class ReadOptions:
 def refuse_oversize(rows: int, columns: int, widest: int | None = None) -> None:
     if columns > (widest or MOST_COLUMNS) or rows * columns > MOST_CELLS:
         raise ValueError(
-            f"{count(rows, 'row')} of {count(columns, 'column')} is over the limit of {MOST_CELLS:,} cells "
-            f"and {MOST_COLUMNS:,} columns: keep fewer checkpoints or columns"
+            f"{counted(rows, 'row')} of {counted(columns, 'column')} is over the limit of {MOST_CELLS:,} "
+            f"cells and {MOST_COLUMNS:,} columns: keep fewer checkpoints or columns"
         )
 
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from ratecheck.tables.cells import fold
 from ratecheck.tables.table import Table
-from ratecheck.tables.wording import names, option, quoted
+from ratecheck.tables.wording import names, option, quoted, some
 
-IN_COLUMNS = "columns"  # --replicate columns
+# Words that stand for a column where the file has none of that name.
+IN_COLUMNS = "columns"  # --replicate columns: each column of errors is a replicate
+IN_ROWS = "rows"  # --replicate rows: rows at the same x are replicates
+REPEAT = "repeat"  # --by repeat: the first row at each x forms one curve, the second another
 
 _REPEAT = (
     r"seed|rep|replica|replicate|replication|repeat|repetition|run|trial|split|fold|path|reali[sz]ation|chain"
@@ -51,6 +54,8 @@ class Roles:
     standard_errors: dict[str, str]  # y column -> its standard error's
     by: tuple[str, ...]
     pool: tuple[str, ...]
+    rows_are_replicates: bool
+    by_repeat: bool
 
 
 def names_a_replicate(name: str) -> bool:
@@ -84,8 +89,13 @@ def find_columns(table: Table, texts: tuple[str, ...], flag: str) -> tuple[str, 
 
 def assign_roles(table: Table, request: Request, filtered: list[str], notes: list[str]) -> Roles:
     wide = request.replicate == IN_COLUMNS and IN_COLUMNS not in table.columns
-    replicate = table.find(request.replicate, "--replicate") if request.replicate and not wide else None
-    by, pool = find_columns(table, request.by, "--by"), find_columns(table, request.pool, "--pool")
+    in_rows = request.replicate == IN_ROWS and IN_ROWS not in table.columns
+    replicate = (
+        table.find(request.replicate, "--replicate") if request.replicate and not (wide or in_rows) else None
+    )
+    by_repeat = REPEAT in request.by and not table.lookup(REPEAT)
+    by = find_columns(table, tuple(name for name in request.by if name != REPEAT or not by_repeat), "--by")
+    pool = find_columns(table, request.pool, "--pool")
     errors = find_columns(table, request.standard_error, "--se")
     x = table.find(request.x, "--x") if request.x else None
     y = find_columns(table, request.y, "--y")
@@ -125,7 +135,7 @@ def assign_roles(table: Table, request: Request, filtered: list[str], notes: lis
             f"column {quoted(twice[0])} is given two parts; --x, --y, --se, --by and --replicate each "
             "need their own"
         )
-    return Roles(x, y, wide, replicate, dict(zip(y, errors, strict=False)), by, pool)
+    return Roles(x, y, wide, replicate, dict(zip(y, errors, strict=False)), by, pool, in_rows, by_repeat)
 
 
 def _without_bookkeeping(table: Table, free: list[str], needed: int) -> list[str]:
@@ -157,16 +167,23 @@ def _infer_x(table: Table, free: list[str], has_y: bool, wide: bool) -> str:
     if free and (wide or are_replicate_labels(free[1:])):
         return free[0]
     if len(free) + has_y < 2:
+        worded = [name for name in table.columns if not table.is_numeric(name)]
+        cells = some([f"{quoted(name)} holds {quoted(str(table.columns[name][0]))}" for name in worded], 3)
         raise ValueError(
-            "a rate needs a numeric column for x and one for the errors, but the columns are "
-            f"{names(list(table.columns), 20)}"
+            "a rate needs a numeric column for x and one for the errors, but "
+            + (
+                f"on {table.place([0])} {cells}"
+                if worded
+                else f"the columns are {names(list(table.columns))}"
+            )
             + (" (--sep names the separator)" if len(table.columns) == 1 else "")
         )
+    likely = next((name for name in free[1:] if _ERROR_NAME.fullmatch(fold(name))), free[-1])
     numbered = all(name[:1].isdigit() for name in free[1:])
     raise ValueError(
         f"say which column is x{'' if has_y else ' and which holds the errors'}, as in "
-        f"{option('--x', free[0])}{'' if has_y else ' ' + option('--y', free[-1])}; the numeric columns "
-        f"are {names(free, 20)}"
+        f"{option('--x', free[0])}{'' if has_y else ' ' + option('--y', likely)}; the numeric columns are "
+        f"{names(free, 20)}"
         + ("; if the header holds the values of x, pass --transpose --replicate columns" if numbered else "")
     )
 
@@ -181,8 +198,8 @@ def _infer_y(table: Table, x: str, free: list[str], wide: bool) -> tuple[str, ..
             f"--y: no numeric column is left for the errors among {names(list(table.columns), 20)}"
         )
     raise ValueError(
-        f"say which column holds the errors with --y: one of {names(free, 20)}. "
-        "--y '*' checks each in turn; --replicate columns takes them as repeats of one experiment"
+        f"say which column holds the errors with --y: one of {names(free, 20)}. --y '*' checks each in "
+        "turn; --replicate columns takes them as repeats of one experiment"
     )
 
 
@@ -193,7 +210,6 @@ def _require_repeats(y: tuple[str, ...], listed: bool) -> None:
     if len(stems) > 1 and not listed:
         raise ValueError(
             f"--replicate columns: {names(list(stems.values()), 3)} look like different experiments, as "
-            "their names "
-            "differ by more than a count. Check each with --y '*' alone, or name true repeats one by "
-            "one: --y A,B,C"
+            "their names differ by more than a count. Check each with --y '*' alone, or name true "
+            "repeats one by one: --y A,B,C"
         )

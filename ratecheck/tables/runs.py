@@ -1,20 +1,24 @@
 """Arrange the rows of one curve as runs: replicates, copies, restarts or independent samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ratecheck.tables.grid import MOST_CELLS, refuse_oversize
-from ratecheck.tables.selection import combine, constant_within, dense
+from ratecheck.tables.roles import IN_ROWS, REPEAT, Roles
+from ratecheck.tables.selection import combine, constant_within, dense, occurrences
 from ratecheck.tables.sweeps import Others, refuse_sweep
 from ratecheck.tables.table import Rows
-from ratecheck.tables.wording import count, quoted
+from ratecheck.tables.wording import quoted
+from ratecheck.text import counted
 
 # Where no x repeats, x falling back marks a restart only between stretches this long on average;
 # shorter ones are a table in no particular order.
 SHORTEST_LOG = 20
 # Where x does repeat, stretches this long are enough: shuffled rows give 2.
 SHORTEST_STRETCH = 3
+# Few people save this many methods in one table without a label, so rows repeated so often are replicates.
+FEWEST_UNLABELLED = 8
 # Runs share a grid if they skip at most this many of its points for each one that they record.
 MOST_HOLES = 0.5
 
@@ -35,23 +39,16 @@ class Runs:
         return len(self.errors) if self.errors.ndim == 2 else 1
 
 
-def arrange(
-    others: Others, x_name: str, x: np.ndarray, errors: np.ndarray, replicate: str | None, notes: list[str]
-) -> Runs:
+def arrange(others: Others, roles: Roles, x: np.ndarray, errors: np.ndarray, notes: list[str]) -> Runs:
     """Work out what the rows of a long table are to each other."""
+    x_name, replicate = roles.x, roles.replicate
     grid, checkpoint = np.unique(x, return_inverse=True)
     if len(grid) < len(x) and constant_within(errors, checkpoint):
         first = np.unique(checkpoint, return_index=True)[1]
         notes.append(
-            f"rows with the same {quoted(x_name)} are copies, so {count(len(x), 'row')} count as one curve"
+            f"rows with the same {quoted(x_name)} are copies, so {counted(len(x), 'row')} count as one curve"
         )
-        refuse_sweep(
-            Others(others.table, others.rows[first], others.columns),
-            x_name,
-            checkpoint[first],
-            None,
-            errors[first],
-        )
+        refuse_sweep(replace(others, rows=others.rows[first]), x_name, checkpoint[first], None, errors[first])
         return Runs(grid, errors[first], rows=first)
 
     labels = [replicate] if replicate else others.replicate_columns(checkpoint)
@@ -60,16 +57,16 @@ def arrange(
         labels += [name for name in others.replicate_columns(combine(run, checkpoint)) if name != replicate]
         run = combine(*map(others.codes, labels))
     unlabelled = [name for name in others.columns if name not in labels]
-    refuse_sweep(Others(others.table, others.rows, unlabelled), x_name, checkpoint, run, errors)
+    refuse_sweep(replace(others, columns=unlabelled), x_name, checkpoint, run, errors)
     if run is None or run.max() == 0:
-        return _unlabelled(others, x_name, grid, checkpoint, errors, notes)
+        return _unlabelled(others, roles, grid, checkpoint, errors, notes)
 
     if not _unique(run, checkpoint):
         slot = combine(run, checkpoint)
         if not constant_within(errors, slot):
             raise ValueError(_conflict(others, slot, errors, f"{quoted(x_name)} and {quoted(labels[0])}"))
         first = np.unique(slot, return_index=True)[1]
-        notes.append(f"left out {count(len(x) - len(first), 'row')} that repeat an earlier one")
+        notes.append(f"left out {counted(len(x) - len(first), 'row')} that repeat an earlier one")
         run, checkpoint, errors = run[first], checkpoint[first], errors[first]
     if constant_within(checkpoint, run):  # each run was made for one x alone
         return _independent(grid, checkpoint, errors, ", ".join(labels))
@@ -85,56 +82,60 @@ def _conflict(others: Others, slot: Rows, errors: np.ndarray, same: str) -> str:
     later = np.flatnonzero((errors != errors[first]) & (np.arange(len(slot)) != first))[0]
     return (
         f"{others.table.place(others.rows[[first[later], later]])} have the same {same} but different "
-        "errors, and no "
-        "other column tells them apart. If a run was restarted or repeated, keep one of the two or label them"
+        "errors, and no other column tells them apart. If a run was restarted or repeated, keep one of "
+        "the two or label them"
     )
 
 
+def _require_many(roles: Roles, repeats: int, notes: list[str], reading: str) -> None:
+    """A few unlabelled values at each x may as well be a few methods."""
+    if roles.rows_are_replicates:
+        return
+    unexplained = f"{quoted(roles.x)} takes each value {repeats:,} times and no column says why"
+    if repeats < FEWEST_UNLABELLED:
+        raise ValueError(
+            f"{unexplained}. Pass --replicate {IN_ROWS} if these are repeats of one experiment, or --by "
+            f"{REPEAT} if they are different ones"
+        )
+    notes.append(f"{unexplained}: {reading} (if they are different experiments, pass --by {REPEAT})")
+
+
 def _unlabelled(
-    others: Others, x_name: str, grid: np.ndarray, checkpoint: Rows, errors: np.ndarray, notes: list[str]
+    others: Others, roles: Roles, grid: np.ndarray, checkpoint: Rows, errors: np.ndarray, notes: list[str]
 ) -> Runs:
+    x_name = roles.x
     steps = np.diff(checkpoint)
     direction = 1 if 2 * np.count_nonzero(steps > 0) >= np.count_nonzero(steps) else -1
     starts = np.flatnonzero(steps * direction <= 0) + 1
     stretches, repeats = len(starts) + 1, np.bincount(checkpoint)
     if len(grid) > 1 and stretches > 1 and len(checkpoint) == stretches * len(grid):
-        notes.append(
-            f"{quoted(x_name)} runs through the same values {stretches} times and no column says why: "
-            "each pass is "
-            "taken as a replicate. If the passes differ in a setting, add a column for it"
-        )
+        _require_many(roles, stretches, notes, "each pass through them is taken as a replicate")
         return paths(
             grid, checkpoint, np.arange(len(checkpoint)) // len(grid), errors, "order of the rows", notes
         )
     shortest = SHORTEST_STRETCH if repeats.max() > 1 else SHORTEST_LOG
-    if stretches > 1 and len(checkpoint) >= shortest * stretches and (steps[starts - 1] != 0).any():
+    falls_back = len(checkpoint) >= shortest * stretches and (steps[starts - 1] != 0).any()
+    if falls_back and not roles.rows_are_replicates:
         notes.append(
-            f"{quoted(x_name)} falls back {count(len(starts), 'time')}, at "
-            f"{others.table.place(others.rows[starts])}: "
-            f"the run was restarted. Only the last stretch ({count(len(checkpoint) - starts[-1], 'row')}) "
-            "is shown"
+            f"{quoted(x_name)} falls back {counted(len(starts), 'time')}, at "
+            f"{others.table.place(others.rows[starts])}: the run was restarted. Only the last stretch "
+            f"({counted(len(checkpoint) - int(starts[-1]), 'row')}) is shown"
         )
         last = np.arange(starts[-1], len(checkpoint))
         return Runs(grid[checkpoint[last]], errors[last], rows=last, restarted=True)
-    if repeats.max() == 1:
-        order = np.argsort(checkpoint)
-        return Runs(grid, errors[order], rows=order)
-    if repeats.min() == 1:
-        raise ValueError(_conflict(others, checkpoint, errors, quoted(x_name)))
-    if len(others.table.sources) == 1:
-        notes.append(
-            f"{quoted(x_name)} repeats and no column says why: the rows are taken as independent samples"
-        )
+    if repeats.max() > 1:
+        if repeats.min() == 1 and not roles.rows_are_replicates:
+            raise ValueError(_conflict(others, checkpoint, errors, quoted(x_name)))
+        _require_many(roles, int(np.median(repeats)), notes, "the rows are taken as independent samples")
     return _independent(grid, checkpoint, errors, None)
 
 
 def _independent(grid: np.ndarray, checkpoint: Rows, errors: np.ndarray, replicate: str | None) -> Runs:
-    order, sizes = np.argsort(checkpoint, kind="stable"), np.bincount(checkpoint)
-    if sizes.max() == 1:
+    if len(errors) == len(grid):
+        order = np.argsort(checkpoint)
         return Runs(grid, errors[order], rows=order)
-    position = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return Runs(
-        grid, _matrix(position, checkpoint[order], errors[order], len(grid)), "independent", replicate
+        grid, _matrix(occurrences(checkpoint), checkpoint, errors, len(grid)), "independent", replicate
     )
 
 
@@ -155,9 +156,8 @@ def paths(
             )
         notes.append(
             f"the runs have unequal lengths: {np.count_nonzero(lengths < len(grid)):,} of "
-            f"{len(lengths):,} lack some of the "
-            f"{len(grid):,} checkpoints (the shortest has {lengths.min():,}). If they stopped by failing, "
-            "the others flatter the method"
+            f"{len(lengths):,} lack some of the {len(grid):,} checkpoints (the shortest has "
+            f"{lengths.min():,}). If they stopped by failing, the others flatter the method"
         )
     matrix = _matrix(run, checkpoint, errors, len(grid))
     return Runs(grid, matrix, "paths" if len(lengths) > 1 else None, replicate)

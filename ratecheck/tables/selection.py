@@ -7,7 +7,8 @@ import numpy as np
 
 from ratecheck.tables.cells import fold, tidy, to_number
 from ratecheck.tables.table import Rows, Table
-from ratecheck.tables.wording import count, names, quoted
+from ratecheck.tables.wording import names, quoted
+from ratecheck.text import counted
 
 # More curves than anyone reads in one report.
 MOST_CURVES = 1000
@@ -45,7 +46,7 @@ def select_rows(table: Table, conditions: tuple[str, ...], notes: list[str]) -> 
         if not len(rows):
             raise ValueError(f"--where: no row is left after {quoted(condition)}")
     if conditions:
-        notes.append(f"--where keeps {len(rows):,} of {count(len(table), 'row')}")
+        notes.append(f"--where keeps {len(rows):,} of {counted(len(table), 'row')}")
     return rows, fixed
 
 
@@ -114,3 +115,13 @@ def constant_within(values: np.ndarray, codes: Rows) -> bool:
     representative = np.empty(codes.max() + 1, values.dtype)
     representative[codes] = values
     return np.array_equal(representative[codes], values, equal_nan=values.dtype.kind == "f")
+
+
+def occurrences(codes: Rows) -> Rows:
+    """For each row, how many earlier rows have its code."""
+    sizes = np.bincount(codes)
+    earlier = np.empty(len(codes), np.intp)
+    earlier[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - np.repeat(
+        np.cumsum(sizes) - sizes, sizes
+    )
+    return earlier

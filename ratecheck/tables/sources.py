@@ -15,7 +15,8 @@ from ratecheck.tables.grid import MOST_BYTES, ReadOptions, build_table, refuse_o
 from ratecheck.tables.header import column_names, find_start, is_decoration
 from ratecheck.tables.table import TEXT, Source, Table
 from ratecheck.tables.text import HEAD_LINES, read_text
-from ratecheck.tables.wording import count, names, quoted
+from ratecheck.tables.wording import names, quoted
+from ratecheck.text import counted
 
 STANDARD_INPUT = "-"
 FILE_COLUMN = "file"
@@ -29,7 +30,7 @@ def read_table(paths: Sequence[str | Path], options: ReadOptions | None = None) 
     notes: list[str] = []
     files = [file for path in paths for file in _files(str(path), notes)]
     if len(files) > MOST_FILES:
-        raise ValueError(f"{count(len(files), 'file')} is over the limit of {MOST_FILES:,}")
+        raise ValueError(f"{counted(len(files), 'file')} is over the limit of {MOST_FILES:,}")
     if len({Path(file).resolve() for file in files}) < len(files):
         raise ValueError("the same file is given twice")
     if sum(Path(file).stat().st_size for file in files if file != STANDARD_INPUT) > MOST_BYTES:
@@ -184,8 +185,8 @@ def _stack(tables: list[Table]) -> Table:
     for table in tables:
         if sorted(map(fold, table.columns)) != sorted(map(fold, first.columns)):
             raise ValueError(
-                f"{table.sources[0].name} has the columns {names(list(table.columns))}, "
-                f"but {first.sources[0].name} has {names(list(first.columns))}"
+                f"{table.sources[0].name} has the columns {names(list(table.columns))}, but "
+                f"{first.sources[0].name} has {names(list(first.columns))}"
             )
     columns = {}
     for name in first.columns:

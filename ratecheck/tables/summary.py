@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ratecheck.inference import display
 from ratecheck.tables.curves import Curve, Reading
 from ratecheck.tables.findings import Finding
-from ratecheck.tables.wording import count, names, quoted, some
+from ratecheck.tables.wording import names, quoted, some
+from ratecheck.text import counted
 
 # Notes about a folder come from each of its files; the report and the JSON have them all.
 SHOWN_NOTES = 12
@@ -14,10 +15,10 @@ SHOWN_NOTES = 12
 
 def input_rows(reading: Reading) -> display.Rows:
     table = reading.table
-    origin = table.sources[0].name if len(table.sources) == 1 else count(len(table.sources), "file")
+    origin = table.sources[0].name if len(table.sources) == 1 else counted(len(table.sources), "file")
     formats = some(list(dict.fromkeys(source.format for source in table.sources)))
     rows = [
-        ("read", f"{origin}: {count(len(table), 'row')}, {formats}"),
+        ("read", f"{origin}: {counted(len(table), 'row')}, {formats}"),
         ("columns", names(list(table.columns), 12)),
     ]
     return rows + [("note", note) for note in reading.notes]
@@ -25,10 +26,10 @@ def input_rows(reading: Reading) -> display.Rows:
 
 def curve_rows(curve: Curve) -> display.Rows:
     runs = curve.runs
-    parts = [f"{count(curve.rows, 'row')} at {count(len(runs.x), 'value')} of {quoted(curve.x_name)}"]
+    parts = [f"{counted(curve.rows, 'row')} at {counted(len(runs.x), 'value')} of {quoted(curve.x_name)}"]
     if runs.replicates > 1:
         parts.append(
-            count(runs.replicates, "replicate") + (f" (from {runs.replicate})" if runs.replicate else "")
+            counted(runs.replicates, "replicate") + (f" (from {runs.replicate})" if runs.replicate else "")
         )
     else:
         parts.append("no replicates")
@@ -46,14 +47,14 @@ def result_rows(finding: Finding) -> display.Rows:
 def tally(findings: Sequence[Finding]) -> str:
     verdicts = Counter(finding.verdict for finding in findings if finding.verdict)
     listed = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
-    return count(len(findings), "curve") + (f": {listed}" if listed else "")
+    return counted(len(findings), "curve") + (f": {listed}" if listed else "")
 
 
 def as_text(reading: Reading, findings: Sequence[Finding]) -> str:
     rows = input_rows(reading)
     if len(rows) > SHOWN_NOTES:
         rows[SHOWN_NOTES:] = [
-            ("note", f"{count(len(rows) - SHOWN_NOTES, 'more note')}: see --json or --report")
+            ("note", f"{counted(len(rows) - SHOWN_NOTES, 'more note')}: see --json or --report")
         ]
     blocks = [_block(rows)]
     for finding in findings:

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratecheck.tables import cells
-from ratecheck.tables.wording import count, names, quoted, some
+from ratecheck.tables.wording import names, quoted, some
+from ratecheck.text import counted
 
 TEXT = np.dtypes.StringDType()
 Rows = NDArray[np.intp]
 # Cells looked at, spread over a column, to tell numbers from labels and to find the decimal mark.
 SAMPLE = 200
+# A first look at so few nearly always settles it, which counts in a table of thousands of columns.
+GLANCE = 4
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Table:
         """Where these rows stand in the file, as in `lines 4, 9`."""
         if len(self.sources) > 1:
             first = f"{self.sources[self.origins[rows[0]]].name} {self.line_word} {self.lines[rows[0]]}"
-            return first if len(rows) == 1 else f"{first} and {count(len(rows) - 1, 'other')}"
+            return first if len(rows) == 1 else f"{first} and {counted(len(rows) - 1, 'other')}"
         lines = np.unique(self.lines[rows])
         return f"{self.line_word}{'s' * (len(lines) > 1)} {some(lines.tolist())}"
 
@@ -77,11 +80,13 @@ class Table:
     def is_numeric(self, name: str) -> bool:
         """Whether most of the column is numbers, so that one damaged cell is reported and not overlooked."""
         column = self.columns[name]
-        if column.dtype == TEXT and name not in self._numeric:
+        if column.dtype != TEXT or all(map(cells.is_number, _spread(column, GLANCE).tolist())):
+            return True
+        if name not in self._numeric:
             sample = column[_spread(np.flatnonzero(column != ""))].tolist()
             filled = [cell for cell in sample if cell not in cells.GAPS]
             self._numeric[name] = 2 * sum(map(cells.is_number, filled)) > len(filled)
-        return self._numeric.get(name, True)
+        return self._numeric[name]
 
     def gaps(self, name: str) -> np.ndarray:
         """Which rows have nothing, or a dash, in this column."""
@@ -149,7 +154,7 @@ class Table:
 
     def _infer_mark(self, name: str, notes: list[str]) -> str:
         column = self.columns[name]
-        if len(proven := cells.proven_marks(_spread(column).tolist())) == 1:
+        if len(proven := cells.proven_marks(_spread(column, GLANCE).tolist())) == 1:
             return proven.pop()
         suspects = np.flatnonzero((np.strings.find(column, ",") >= 0) | (np.strings.find(column, ".") >= 0))
         sample = column[_spread(suspects)].tolist()
@@ -169,8 +174,8 @@ class Table:
         readings = {mark: f"{cells.to_number(cell, mark):g}" for mark in ".,"}
         if len(proven) != 1:
             raise ValueError(
-                f"{self.place([doubtful])}: {quoted(cell)} in column {quoted(name)} is ambiguous: "
-                f"pass --decimal point to read it as {readings['.']}, or --decimal comma for {readings[',']}"
+                f"{self.place([doubtful])}: {quoted(cell)} in column {quoted(name)} is ambiguous: pass "
+                f"--decimal point to read it as {readings['.']}, or --decimal comma for {readings[',']}"
             )
         mark = proven.pop()
         if mark in cell:  # read as a thousands separator, it is noted with the numbers
@@ -181,8 +186,8 @@ class Table:
         return mark
 
 
-def _spread(column: np.ndarray) -> np.ndarray:
-    return column[:: max(1, len(column) // SAMPLE)]
+def _spread(column: np.ndarray, size: int = SAMPLE) -> np.ndarray:
+    return column[:: max(1, len(column) // size)]
 
 
 def _in_order(rows: Rows) -> bool:

@@ -14,7 +14,8 @@ from ratecheck.tables.cells import is_number
 from ratecheck.tables.grid import ReadOptions, build_table, refuse_oversize, skipped_note
 from ratecheck.tables.header import Row, Start, filled_width, find_start, is_decoration
 from ratecheck.tables.table import TEXT, Source, Table
-from ratecheck.tables.wording import count, quoted, some
+from ratecheck.tables.wording import quoted, some
+from ratecheck.text import counted
 
 ALIGNED = "  "
 # In order of preference where two read the file equally well.
@@ -47,6 +48,7 @@ class _Shape:
     header_line: int | None
     data_line: int
     header_fits: bool
+    note: str = ""
 
 
 def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
@@ -62,9 +64,9 @@ def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
     shapes = [shape for separator in separators if (shape := _shape(head, comments, separator))]
     if not shapes:
         raise ValueError(
-            f"found no numbers in the first {count(len(head), 'line')}" if head else "it holds no data"
+            f"found no numbers in the first {counted(len(head), 'line')}" if head else "it holds no data"
         )
-    shape = max(shapes, key=_merit)
+    shape = max(shapes, key=lambda shape: _merit(shape, len(head)))
     most_rows = content.count(b"\n") + 1
     if b"\r" in content:
         most_rows += content.count(b"\r") - content.count(b"\r\n")
@@ -77,7 +79,7 @@ def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
         and number != shape.header_line
         and not is_decoration([text.replace(shape.separator, "")])
     ]
-    notes = skipped_note(skipped, "line")
+    notes = skipped_note(skipped, "line") + [shape.note] * bool(shape.note)
     columns, numbers = _body(lines(), shape, most_rows, options, notes)
     description = (
         "text"
@@ -152,15 +154,21 @@ def _shape(head: list[Line], comments: list[Line], separator: str) -> _Shape | N
         row_names = [row[0] for row in rows[start.data :] if row]
         counted = row_names in ([str(first + i) for i in range(len(row_names))] for first in (0, 1))
         if separator in " \t" and counted and len(names) == start.width - 1:  # as R and pandas print tables
-            return _Shape(separator, start, ["", *names], number, data_line, True)
+            note = (
+                "the header is one name short, so the first column (0 or 1 upwards) is taken as row numbers"
+            )
+            return _Shape(separator, start, ["", *names], number, data_line, True, note)
         if separator.strip(" "):  # a header that the rows disagree with: they are reported as ragged
             first = next(i for i in range(len(rows)) if head[i][0] > number and not is_decoration(rows[i]))
             return _Shape(separator, replace(start, width=len(names)), names, number, head[first][0], False)
     return _Shape(separator, start, [], None, data_line, False)
 
 
-def _merit(shape: _Shape) -> tuple[bool, bool, int]:
-    return shape.start.width > 1 and shape.header_fits, shape.header_fits, shape.start.numbers
+def _merit(shape: _Shape, lines: int) -> tuple[bool, bool, int, int]:
+    """Any line passes for the header of a single column, so there it counts only above numbers."""
+    start = shape.start
+    headed = shape.header_fits and (start.width > 1 or start.numbers >= lines - start.data)
+    return headed and start.width > 1, headed, start.numbers, -start.width
 
 
 def _body(
@@ -201,9 +209,9 @@ def _body(
         others = f" Likewise line {some(ragged[1:], 3)}." if ragged[1:] else ""
         raise ValueError(f"{first_ragged}, or pass --skip-ragged to leave such rows out.{others}")
     if ragged:
-        notes.append(f"left out {count(len(ragged), 'ragged row')}: line {some(ragged)}")
+        notes.append(f"left out {counted(len(ragged), 'ragged row')}: line {some(ragged)}")
     if comments:
-        notes.append(f"skipped {count(len(comments), 'comment')} among the data: line {some(comments)}")
+        notes.append(f"skipped {counted(len(comments), 'comment')} among the data: line {some(comments)}")
     if not numbers:
         raise ValueError("there are no rows of data below the header")
     return list(grid[:filled].T), np.concatenate(numbers)
@@ -255,4 +263,4 @@ def _describe_ragged(row: Row, line: int, shape: _Shape) -> str:
         cure = "Put quotation marks around a label or number that holds the separator, and name every column"
     model = f"the header on line {shape.header_line} has" if len(shape.header) == width else "most rows have"
     shown = quoted(shape.separator.join(row))
-    return f"line {line} has {count(len(row), 'field')} but {model} {width}: {shown}. {cure}"
+    return f"line {line} has {counted(len(row), 'field')} but {model} {width}: {shown}. {cure}"

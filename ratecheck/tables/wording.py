@@ -9,10 +9,6 @@ SHOWN = 6
 LONGEST_QUOTE = 70
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def some(items: Sequence[Any], shown: int = SHOWN) -> str:
     listed = ", ".join(str(item) for item in items[:shown])
     return listed if len(items) <= shown else f"{listed} and {len(items) - shown:,} more"

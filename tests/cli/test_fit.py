@@ -145,10 +145,27 @@ def test_the_report_keeps_names_as_text_and_its_command_reproduces_it(fit, tmp_p
     assert out.startswith(capsys.readouterr().out)
 
 
+def test_a_studys_own_curves_give_its_own_checks(tmp_path, capsys):
+    def simulate(rng, x, power, noise):
+        return {"last": x**-power * rng.lognormal(0, noise, len(x)), "best": 1 / x}
+
+    study = rc.Study(simulate, {"power": [0.5, 1.0], "noise": [0.1]}, T, {"last": "T^-0.5"}, replicates=16)
+    result = study.run(jobs=1, out=tmp_path)
+    assert main(["fit", str(tmp_path / "curves.csv")]) == 2
+    assert "--by power --by metric" in capsys.readouterr().err
+    assert (
+        main(["fit", str(tmp_path), "--by", "power", "--where", "metric=last", "--claim", "T^-0.5", "--json"])
+        == 0
+    )
+    for record in json.loads(capsys.readouterr().out)["checks"]:
+        (outcome,) = result.select(metric="last", **record["parameters"])
+        assert record.items() >= outcome.check.record().items()
+
+
 def test_help_imports_nothing_heavy():
     code = (
-        "import atexit, sys; from ratecheck.cli import main; "
-        "atexit.register(lambda: print('numpy' in sys.modules)); main(['fit', '--help'])"
+        "import atexit, sys; from ratecheck.cli import main; atexit.register(lambda: print('numpy' in "
+        "sys.modules)); main(['fit', '--help'])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.endswith(
         "False\n"

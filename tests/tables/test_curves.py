@@ -49,7 +49,7 @@ def test_long_form_in_any_order_matches_a_pivot(tmp_path_factory, order):
     [
         (long_form().rename(columns={"seed": "who"}), {"replicate": "who"}),
         (long_form().assign(seed=lambda f: "run_" + f.seed.astype(str)).rename(columns={"seed": "id"}), {}),
-        (long_form().drop(columns="seed"), {}),
+        (long_form().drop(columns="seed"), {"replicate": "rows"}),
         (long_form().assign(elapsed=lambda f: f.seed * 1.5), {"x": "n", "y": ("error",)}),
         (long_form()[["error", "n", "seed"]], {}),
         (long_form().to_csv(), {}),
@@ -93,6 +93,20 @@ def test_a_column_named_like_a_replicate_may_still_be_a_sweep(curves):
     )
     with pytest.raises(ValueError, match="--by split"):
         curves(frame)
+
+
+@pytest.mark.parametrize("order", ["seed", "n"])
+def test_a_few_unlabelled_repeats_may_be_methods_but_many_are_replicates(curves, order):
+    def unlabelled(errors):
+        return long_form(errors).sort_values(order, kind="stable").drop(columns="seed")
+
+    with pytest.raises(ValueError, match=r"--replicate rows.*--by repeat"):
+        curves(unlabelled(ERRORS))
+    assert [
+        curve.runs.errors.tolist() for curve in curves(unlabelled(ERRORS), by=("repeat",))
+    ] == ERRORS.tolist()
+    (curve,) = curves(unlabelled(np.vstack([ERRORS, 2 * ERRORS])))
+    assert (curve.runs.replicates, curve.runs.sampling) == (8, "paths" if order == "seed" else "independent")
 
 
 def test_pool_overrules_the_sweep_check(curves):
@@ -182,7 +196,7 @@ def test_an_empty_error_is_a_failed_run_unless_the_user_says_otherwise(curves):
 
 
 def test_unpaired_samples_of_unequal_size(curves):
-    (curve,) = curves("n,error\n1,1\n1,2\n2,3\n2,4\n2,5\n4,6\n4,7\n")
+    (curve,) = curves("n,error\n1,1\n1,2\n2,3\n2,4\n2,5\n4,6\n4,7\n", replicate="rows")
     assert curve.runs.sampling == "independent"
     assert curve.runs.errors.tolist() == [[1, 3, 6], [2, 4, 7], [None, 5, None]]
 

@@ -88,6 +88,14 @@ def test_without_a_header_the_first_row_is_data(read, separator):
     assert numbers(read(CLEAN.split("\n", 1)[1].replace(",", separator)), "1", "2") == NUMBERS
 
 
+def test_decimal_commas_between_spaces_need_no_header(read):
+    assert numbers(read("1,5 0,25\n2,5 0,125\n"), "1", "2") == [[1.5, 2.5], [0.25, 0.125]]
+
+
+def test_mesh_sizes_as_fractions_and_powers(read):
+    assert numbers(read("h,error\n1/2,1\n1/4,1\n2^-3,1\n"), "h") == [[0.5, 0.25, 0.125]]
+
+
 def test_names_may_hold_spaces_or_be_numbers(read):
     assert list(read("#  h   FD Error   CD Error\n1 2 3\n4 5 6\n").columns) == ["h", "FD Error", "CD Error"]
     assert list(read("T,0,1\n1,2,3\n4,5,6\n").columns) == ["T", "0", "1"]
@@ -113,6 +121,7 @@ def test_whatever_is_skipped_is_named(read):
         (CLEAN.replace("10,0.5", "10"), "line 2 has 1 field"),
         ("n,error\n1,0,5\n2,0,25\n3,0,125\n", "line 2 has 3 fields"),
         ("n error order\n10 0.5\n100 0.05 1\n1000 0.005 1\n", "line 2 has 2 fields"),
+        ("n,error\n100,1\n1,000,0.5\n2,000,0.25\n", "line 3 has 3 fields"),
         ("10\n100 0.05\n1000 0.005\n", "line 1 has 1 field"),
         ("n;error\n1,000;5\n2,000;3\n", "line 2: '1,000' in column 'n' is ambiguous"),
         ("n;error\n1;0,5\n2;0.25\n3;0,125\n", "line 3: '0.25'.*decimal comma"),
