@@ -1,5 +1,8 @@
 """The Brownian kernel, for which the estimate is linear between inputs and its equations are tridiagonal."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from ratecheck.learning.compiled import jit
@@ -34,3 +37,16 @@ def solve_chain(
             level[lane] += slope * gap
             values[i, lane], coordinates[i, lane] = level[lane], slope * root
     return values, coordinates
+
+
+def fit_brownian(x: np.ndarray, y: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarray]:
+    order = np.argsort(x)
+    knots = np.append(0.0, x[order])
+    values = np.append(
+        0.0, solve_chain(np.diff(knots), np.ones(len(x)), y[order, None], np.array([ridge]))[0]
+    )
+    return functools.partial(_interpolate, knots, values)
+
+
+def _interpolate(knots: np.ndarray, values: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return np.interp(x.ravel(), knots, values)

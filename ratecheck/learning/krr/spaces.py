@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, linalg, special
+from scipy import fft, special
 
 from ratecheck.learning import kernels
 from ratecheck.learning.arguments import check_number
 from ratecheck.learning.densities import Grid
 from ratecheck.learning.expansion import expand
 from ratecheck.learning.krr.chain import solve_chain
+from ratecheck.learning.krr.ridge import solve_ridge
 
 RESIDUAL = 1e-11  # where conjugate gradients stop, relative to the right-hand side
 MAX_ITERATIONS = 10_000  # a density bounded below needs about ten
@@ -178,16 +179,3 @@ class FeatureSpace(Space):
         ]
         values = [self.features @ solution for solution in solutions]
         return Functions(np.column_stack(values), np.column_stack(solutions))
-
-
-def solve_ridge(gram: np.ndarray, right: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
-    """(gram + diag(ridge))⁻¹ right. Reads the upper triangle of a C-ordered `gram`, and overwrites it."""
-    gram.flat[:: len(gram) + 1] += ridge
-    try:
-        factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    except linalg.LinAlgError:
-        raise ValueError(
-            "penalty is lost in the rounding errors of the kernel's values, "
-            "or the kernel is not positive semi-definite"
-        ) from None
-    return linalg.cho_solve(factor, right, check_finite=False)

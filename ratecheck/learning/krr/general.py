@@ -1,0 +1,136 @@
+"""Any kernel in any dimension: through a short expansion where one is accurate, else the full Gram matrix."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.blas import dsyrk
+
+from ratecheck.learning import kernels
+from ratecheck.learning.expansion import Expansion, expand
+from ratecheck.learning.krr.ridge import solve_ridge
+from ratecheck.learning.ogd.dual import weighted_sum
+
+MAX_DENSE = 20_000  # distinct points: their Gram matrix takes 3.2 GB, and its factorisation a minute
+POINTS_PER_FEATURE = 8  # with fewer, a failed search for an expansion would slow the dense solve noticeably
+MIN_RANK, MAX_RANK = 32, 2048  # the budgets worth trying
+CANDIDATES = 4096
+ATTEMPTS = 6
+TOLERANCE = 1e-14  # of the expansion, near what rounding allows: its error is divided by the penalty
+SLACK = 100  # points between the candidates may have this many times their residual
+ACCURACY = 1e-10  # the largest estimated error, relative to the labels, that is accepted from an expansion
+ASYMMETRY = 1e-3  # relative; no rounding error, even in float32
+BLOCK_VALUES = 2**18  # held at once: two megabytes
+
+Predictor = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Merged:
+    """Distinct inputs, each with its count and its mean label. On a line they are sorted."""
+
+    x: np.ndarray
+    y: np.ndarray
+    counts: np.ndarray
+
+
+def merge_repeats(x: np.ndarray, y: np.ndarray) -> Merged:
+    # Sorting along one oblique direction brings equal rows together far faster than sorting rows does.
+    order = np.argsort(np.einsum("ij,j->i", x, np.exp(-np.arange(x.shape[1]) / x.shape[1])))
+    x = x.take(order, axis=0)
+    starts = np.flatnonzero(np.append(True, (x[1:] != x[:-1]).any(axis=1)))
+    if len(starts) == len(x):
+        return Merged(x, y[order], np.ones(len(x)))
+    counts = np.diff(starts, append=len(x)).astype(float)
+    return Merged(x[starts], np.add.reduceat(y[order], starts) / counts, counts)
+
+
+def blocks(count: int, width: int) -> Iterator[slice]:
+    """Slices of `count` rows, short enough to stay in cache and long enough for BLAS."""
+    rows = max(256, BLOCK_VALUES // max(width, 1))
+    return (slice(start, start + rows) for start in range(0, count, rows))
+
+
+def fit_general(kernel: kernels.Kernel, data: Merged, ridge: float) -> Predictor:
+    size = len(data.x)
+    short = _in_expansion(kernel, data, ridge)
+    if short and (short.accurate or size > MAX_DENSE):
+        return short
+    if size > MAX_DENSE:
+        raise ValueError(
+            f"x has {size:,} distinct points, and {MAX_RANK:,} features do not reproduce this kernel on them. "
+            f"Their Gram matrix would need {8e-9 * size**2:,.1f} GB of memory; the limit is {MAX_DENSE:,} points"
+        )
+    gram = np.empty((size, size))
+    for block in blocks(size, size):
+        gram[block, block.start :] = kernel.gram(data.x[block], data.x[block.start :])
+    corner = gram[:256, :256]
+    if np.abs(corner - corner.T).max() > ASYMMETRY * np.abs(corner).max():
+        raise ValueError("kernel is not symmetric on these points")
+    return functools.partial(weighted_sum, kernel, data.x, solve_ridge(gram, data.y, ridge / data.counts))
+
+
+class _InExpansion:
+    """The fit within an expansion, with the dual weights c that correct it where the expansion falls short."""
+
+    def __init__(
+        self, expansion: Expansion, data: Merged, ridge: float, weights: np.ndarray, residuals: np.ndarray
+    ) -> None:
+        self.expansion, self.data, self.ridge, self.weights = expansion, data, ridge, weights
+        # What the expansion leaves out of the estimate is Σ c_i·(K's remainder at x_i), with
+        # c = counts·misfit/ridge. The misfit is noise, so the terms add in squares.
+        probe = slice(None, None, -(-len(data.x) // CANDIDATES))
+        misfit = data.counts[probe] * (data.y[probe] - expansion.features(data.x[probe]) @ weights)
+        self.missing = np.sqrt(np.mean(misfit**2) * residuals.sum()) / ridge
+        self.allowed = ACCURACY * np.abs(data.y).max()
+        self.accurate = self.missing * np.sqrt(residuals.max()) <= self.allowed
+
+    @functools.cached_property
+    def _dual(self) -> tuple[np.ndarray, np.ndarray]:
+        """c, and the weights less their part in Σ c_i K(x_i, ·)."""
+        data, dual, rest = self.data, np.empty(len(self.data.x)), self.weights.copy()
+        for block in blocks(len(dual), self.expansion.rank):
+            features = self.expansion.features(data.x[block])
+            dual[block] = data.counts[block] * (data.y[block] - features @ self.weights) / self.ridge
+            rest -= dual[block] @ features
+        return dual, rest
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        values, expansion = np.empty(len(x)), self.expansion
+        for block in blocks(len(x), expansion.rank):
+            features = expansion.features(x[block])
+            values[block] = features @ self.weights
+            residuals = np.abs(expansion.residual(x[block], features))
+            far = (residuals > SLACK * expansion.threshold) & (
+                self.missing * np.sqrt(residuals) > self.allowed
+            )
+            if far.any():
+                dual, rest = self._dual
+                exact = weighted_sum(expansion.kernel, self.data.x, dual, x[block][far])
+                values[block][far] = exact + features[far] @ rest
+        return values
+
+
+def _in_expansion(kernel: kernels.Kernel, data: Merged, ridge: float) -> _InExpansion | None:
+    x, budget = data.x, min(len(data.x) // POINTS_PER_FEATURE, MAX_RANK)
+    if budget < MIN_RANK:
+        return None
+    candidates = np.vstack([x[:: -(-len(x) // CANDIDATES)], x[x.argmin(axis=0)], x[x.argmax(axis=0)]])
+    for _ in range(ATTEMPTS):
+        expansion = expand(kernel, candidates, budget, TOLERANCE)
+        if expansion.rank in (0, budget):
+            return None
+        gram, right = np.zeros((expansion.rank, expansion.rank), order="F"), np.zeros(expansion.rank)
+        residuals = np.empty(len(x))
+        for block in blocks(len(x), expansion.rank):
+            features, roots = expansion.features(x[block]), np.sqrt(data.counts[block])
+            residuals[block] = np.abs(expansion.residual(x[block], features))
+            features *= roots[:, None]
+            gram = dsyrk(1.0, features, 1.0, gram, trans=1, lower=1, overwrite_c=1)
+            right += (roots * data.y[block]) @ features
+        missed = np.flatnonzero(residuals > SLACK * expansion.threshold)
+        if len(missed) == 0:
+            return _InExpansion(expansion, data, ridge, solve_ridge(gram.T, right, ridge), residuals)
+        candidates = np.vstack([candidates, x[missed[np.argsort(residuals[missed])[-CANDIDATES // 2 :]]]])
+    return None
