@@ -1,13 +1,16 @@
 """The inequalities with explicit constants in "Convergence of Unregularized Online Learning Algorithms".
 
-Each claim reads the relative slack of one inequality (see `ogd_sides`), which must not be negative. A cell
-names its `loss`, `holder` and `first` step; its kernel has κ = 1 and its steps are first · t^−theta.
+Each claim reads one inequality's overshoot, which is minus its slack (see `ogd_sides`) and must not be positive.
+A cell names its `loss`, `holder` and `first` step; its kernel has κ = 1 and its steps are first · t^−theta.
 """
 
 from collections.abc import Sequence
 
 from ratecheck.learning import losses
 from ratecheck.theory.claim import Claim, Hypothesis
+
+IN_THE_MEAN = "(4.11)"  # the one inequality that a single path may break
+_ROUND_OFF = 1e-12
 
 
 def lemma13_cap(loss: losses.Loss) -> float:
@@ -20,11 +23,11 @@ def lemma17_cap(loss: losses.Loss) -> float:
 
 _LEMMA13_STEPS = Hypothesis(
     r"$\eta_t \le 1/(4\kappa^2 L^{1/\alpha})$",
-    lambda loss, holder, first: first <= lemma13_cap(losses.named(loss, holder)),
+    lambda loss, holder, first: first <= lemma13_cap(losses.named(loss, holder)) * (1 + _ROUND_OFF),
 )
 _LEMMA17_STEPS = Hypothesis(
     r"$\eta_t \le 1/(A\kappa^2)$",
-    lambda loss, holder, first: first <= lemma17_cap(losses.named(loss, holder)),
+    lambda loss, holder, first: first <= lemma17_cap(losses.named(loss, holder)) * (1 + _ROUND_OFF),
 )
 _NON_INCREASING = Hypothesis(r"$\eta_{t+1} \le \eta_t$", lambda theta: theta >= 0)
 
@@ -35,9 +38,8 @@ def _claims(id: str, statement: str, metrics: Sequence[str], *hypotheses: Hypoth
             id,
             statement,
             bound=lambda checkpoints: 0.0,
-            side="lower",
             metric=metric,
-            statistics=("mean" if metric == "(4.11)" else "every",),
+            statistics=("mean" if metric == IN_THE_MEAN else "every",),
             hypotheses=hypotheses,
         )
         for metric in metrics
@@ -72,16 +74,17 @@ LEMMA13 = _claims(
     r"(4.11): $\mathbb{E} D_{t+1} \le D_1 + \gamma \sum_{k \le t} \eta_k^2$, with "
     r"$\gamma = 2\kappa^2 (\mathbb{E}|\phi'(y, f_H(x))|^2 + \frac{1 - \alpha}{1 + \alpha})$. It sums (4.10): "
     r"$\mathbb{E}_{z_t} D_{t+1} - D_t + \eta_t X_t \le \gamma \eta_t^2$. (4.12) follows from it and from "
-    r"$X_t^2 \le \|\nabla \mathcal{E}(f_t)\|^2 D_t$, which is checked on every path.",
+    r"$X_t^2 \le \Vert \nabla \mathcal{E}(f_t) \Vert^2 D_t$, which is checked on every path.",
     ["(4.10)", "(4.11)", "(4.12)"],
     _LEMMA13_STEPS,
 )
 LEMMA17 = _claims(
     "ogd.lemma17",
     r"(4.28): $D_{t+1} \le C_1 (1 + \sum_{k \le t} \eta_k)$ and "
-    r"$\|f_{t+1}\|^2 \le C_1 \sum_{k \le t} \eta_k$. "
-    r"(4.30): $\sum_{k \le t} \eta_k^2 \phi(y_k, f_k(x_k))$ $\le \eta_1 \|f_H\|^2 + C_2 \sum_{k \le t} \eta_k^2$. "
-    r"Here $C_1 = \|f_H\|^2 + B/A$ $+ 2 \max(\sup \phi(y, 0), \sup \phi(y, f_H(x)))$ and "
+    r"$\Vert f_{t+1} \Vert^2 \le C_1 \sum_{k \le t} \eta_k$. "
+    r"(4.30): $\sum_{k \le t} \eta_k^2 \phi(y_k, f_k(x_k))$ "
+    r"$\le \eta_1 \Vert f_H \Vert^2 + C_2 \sum_{k \le t} \eta_k^2$. "
+    r"Here $C_1 = \Vert f_H \Vert^2 + B/A$ $+ 2 \max(\sup \phi(y, 0), \sup \phi(y, f_H(x)))$ and "
     r"$C_2 = 2 \sup \phi(y, f_H(x)) + \eta_1 \kappa^2 B$.",
     ["(4.28) distance", "(4.28) norm", "(4.30)"],
     _LEMMA17_STEPS,

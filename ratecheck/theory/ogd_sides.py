@@ -1,4 +1,4 @@
-"""Both sides of each inequality in `ogd_lemmas`, on a distribution so small that expectations are finite sums."""
+"""Both sides of each inequality in `ogd_lemmas`, on a distribution whose expectations are finite sums."""
 
 import numpy as np
 

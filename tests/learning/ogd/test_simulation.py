@@ -139,7 +139,7 @@ def test_memory_does_not_grow_with_the_horizon():
         return size
 
     peak(1)
-    assert peak(10**6) < 1.1 * peak(4 * BLOCK)
+    assert peak(10**6) < peak(4 * BLOCK) + 500_000  # one byte a step would add twice that
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,58 @@
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ratecheck.studies.command import main, make_study
+from ratecheck.studies.pages import sharp_rates as pages
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    study = make_study("sharp_rates", quick=True, replicates=128, theta=[0.4, 0.6, 0.75])
+    return study.run(jobs=1, out=tmp_path_factory.mktemp("sharp_rates"))
+
+
+def test_the_sharp_rate_is_tight_and_its_control_is_violated(result):
+    verdicts = [o.verdict for o in result.select("ogd.sharp")]
+    assert len(verdicts) == 18 and verdicts.count("tight") >= 12 and "faster" not in verdicts
+    assert not result.violations
+    assert [o.verdict for o in result.select("control.too_fast")] == ["violated"] * 2
+
+
+def test_measured_slopes_are_those_of_the_exact_mean(result):
+    for group in pages._comparisons(result).values():
+        for comparison in group:
+            record = comparison.outcome.record()
+            assert abs(record["slope"] - comparison.near_slope) < 1.2 * np.ptp(record["slope_interval"])
+            assert comparison.far_slope == pytest.approx(comparison.sharp, abs=0.05)
+
+
+def test_the_papers_bounds_are_judged_only_where_they_apply(result):
+    for claim in "ogd.corollary8", "ogd.theorem5":
+        assert {o.parameters["theta"] for o in result.select(claim) if o.verdict == "not_applicable"} == {0.4}
+    assert result.select("ogd.corollary8", source=0.5, theta=0.6)[0].verdict in ("faster", "consistent")
+
+
+def test_the_report_says_where_the_bounds_are_attained(result):
+    text = (result.folder / "index.html").read_text()
+    assert "the sharp one in 1 of its 4 cells, all with r = 0.5 and θ ≥ 0.75" in text  # the last iterate
+    assert "loose by up to 0.40, at b = 2, r = 1, θ = 0.6" in text
+    assert "the sharp one in 2 of its 4 cells, all with r = 0.5 and θ ≥ 0.6" in text  # the weighted average
+    assert "$" not in text
+
+
+def test_the_publication_settings_are_valid():
+    settings = tomllib.loads((Path(__file__).parents[2] / "studies" / "sharp_rates.toml").read_text())
+    assert make_study("sharp_rates", **settings).replicates > make_study("sharp_rates").replicates
+
+
+@pytest.mark.parametrize(
+    "option",
+    [["--decay", "1"], ["--source", "0.25"], ["--theta", "1"], ["--horizon", "1e9"]],
+    ids=lambda o: o[0],
+)
+def test_a_bad_option_is_named(option, capsys, tmp_path):
+    assert main("sharp_rates", [*option, "--out", str(tmp_path)]) == 2
+    assert option[0].strip("-") in capsys.readouterr().err
