@@ -1,9 +1,12 @@
 """Numbers and names as text, for terminals, pages, plots and spreadsheets alike."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 MISSING = "–"
+MATHS = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)  # displayed, or inline
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -33,9 +36,21 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
+@cache
+def without_latex(text: str) -> str:
+    """Text with its $maths$ spelt in Unicode, for a terminal or a JSON file."""
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    def spelt(match: re.Match[str]) -> str:
+        latex = re.sub(r"([_^])\{([^{}]*)\}", r"\1(\2)", match[1] or match[2]).replace(r"\Vert", "‖")
+        return LatexNodes2Text(strict_latex_spaces=True).latex_to_text(latex)
+
+    return MATHS.sub(spelt, text)
+
+
 def plain_label(text: object) -> str:
     """Text that matplotlib shows as typed: it reads $…$ as maths, and a legend hides labels that start with _."""
-    label = str(text).replace("$", r"\$")
+    label = "".join(c if c.isprintable() else " " for c in str(text)).replace("$", r"\$")
     return "\N{ZERO WIDTH SPACE}" + label if label.startswith("_") else label
 
 

@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 import pandas as pd
-from markupsafe import Markup
 from pylatexenc.latexencode import unicode_to_latex
 
-from ratecheck.text import spreadsheet_text
+from ratecheck.report.maths import Prose
+from ratecheck.text import spreadsheet_text, without_latex
 
 
 def to_latex(frame: pd.DataFrame) -> str:
@@ -25,13 +25,15 @@ def to_latex(frame: pd.DataFrame) -> str:
 
 def to_csv(frame: pd.DataFrame) -> str:
     def as_text(cell: object) -> object:
-        return spreadsheet_text(_text(cell)) if isinstance(cell, str) else cell
+        return spreadsheet_text(_text(cell)) if isinstance(cell, str | tuple) else cell
 
     return frame.map(as_text).rename(columns=as_text).to_csv(index=False)
 
 
 def _text(cell: object) -> str:
-    return cell.striptags() if isinstance(cell, Markup) else str(cell)
+    if isinstance(cell, tuple):
+        return ", ".join(map(str, cell))
+    return without_latex(cell.source) if isinstance(cell, Prose) else str(cell)
 
 
 @lru_cache(maxsize=4096)

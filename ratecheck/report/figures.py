@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
@@ -63,7 +64,8 @@ def to_svg(figure: Figure) -> str:
             if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
                 _plain_log_ticks(axis)
     buffer = io.StringIO()
-    with mpl.rc_context(_SVG):  # type: ignore[arg-type]
+    with mpl.rc_context(_SVG), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return buffer.getvalue()
 

@@ -1,14 +1,14 @@
 """Text with LaTeX in it, typeset as MathML, which browsers draw without scripts or downloads."""
 
 import html
-import re
 from functools import cache
 from xml.etree import ElementTree
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-_MATHS = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)
+from ratecheck.text import MATHS
+
 # A stored statement may come from anyone, so it gets to set layout, never a link or a style.
 _ATTRIBUTES = frozenset(
     {
@@ -25,13 +25,19 @@ _ATTRIBUTES = frozenset(
 )
 
 
-def prose(text: str) -> Markup:
+class Prose(Markup):
+    source: str  # for exports, which cannot use the HTML
+
+
+def prose(text: str) -> Prose:
     """HTML for text in which $…$ is inline maths and $$…$$ a displayed formula. The rest is escaped."""
     parts, end = [], 0
-    for match in _MATHS.finditer(text):
+    for match in MATHS.finditer(text):
         parts += [text[end : match.start()], _typeset(match[1] or match[2], displayed=bool(match[1]))]
         end = match.end()
-    return Markup().join([*parts, text[end:]])
+    typeset = Prose(Markup().join([*parts, text[end:]]))
+    typeset.source = text
+    return typeset
 
 
 @cache

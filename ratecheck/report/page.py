@@ -24,10 +24,12 @@ from ratecheck.report.maths import prose
 class Chart:
     """Charts that follow each other share a row where the screen is wide enough."""
 
-    figure: Figure | Axes
+    figure: Figure | Axes | str  # a str is SVG that another process has drawn
     caption: str
 
     def svg(self) -> str:
+        if isinstance(self.figure, str):
+            return self.figure
         figure = self.figure.figure if isinstance(self.figure, Axes) else self.figure
         assert isinstance(figure, Figure)
         return to_svg(figure)
@@ -35,7 +37,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Link:
-    """A table cell that leads to another local page."""
+    """A table cell that leads to another local page. A cell may be a tuple of them."""
 
     text: str
     target: str
@@ -127,4 +129,7 @@ def _environment() -> jinja2.Environment:
         prose=prose, slug=slug, data_uri=_data_uri, latex=to_latex, csv=to_csv, runs_of_a_kind=_runs_of_a_kind
     )
     environment.tests["link"] = lambda value: isinstance(value, Link)
+    environment.tests["links"] = lambda value: (
+        isinstance(value, tuple) and all(isinstance(v, Link) for v in value)
+    )
     return environment

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from ratecheck.inference.result import HOLDING
 from ratecheck.report.checks import check_blocks
 from ratecheck.report.page import Block, Code, Facts, Page, Section, Statement, Table
 from ratecheck.text import MISSING, counted, describe, setting
@@ -33,18 +34,19 @@ VERDICTS = {
 }
 
 
-def tally(outcomes: Iterable["Outcome"]) -> str:
-    """A phrase to follow a claim's name, such as "holds in 5 of 6 checks (5 tight; 1 inconclusive)"."""
-    judged = [outcome for outcome in outcomes if outcome.verdict not in (None, "not_applicable")]
-    if not judged:
+def tally(outcomes: Iterable["Outcome | str"]) -> str:
+    """A phrase to follow a claim's name, such as "holds in 5 of 6 checks (5 tight, 1 inconclusive)"."""
+    verdicts = (outcome if isinstance(outcome, str) else outcome.verdict for outcome in outcomes)
+    counts = Counter(verdict for verdict in verdicts if verdict not in (None, "not_applicable"))
+    total, holding = counts.total(), sum(counts[verdict] for verdict in HOLDING)
+    if not total:
         return "applies to no cell of this run"
-    counts = Counter(outcome.verdict for outcome in judged)
-    if len(judged) == 1:
-        return f"{'holds: it is' if judged[0].holds else 'is'} {judged[0].verdict}"
-    if counts["violated"] == len(judged):
-        return f"is violated in all {len(judged)} checks"
+    if total == 1:
+        return f"holds ({next(iter(counts))})" if holding else f"is {next(iter(counts))}"
+    if counts["violated"] == total:
+        return f"is violated in all {total} checks"
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    return f"holds in {sum(outcome.holds for outcome in judged)} of {len(judged)} checks ({parts})"
+    return f"holds in {holding} of {total} checks ({parts})"
 
 
 def study_page(

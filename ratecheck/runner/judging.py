@@ -10,7 +10,7 @@ from ratecheck.inference import Rate, RateCheck, RateFit, check_bound, check_con
 from ratecheck.runner.grid import key
 from ratecheck.runner.questions import Question
 from ratecheck.runner.result import Failure, Outcome, Series
-from ratecheck.text import counted
+from ratecheck.text import counted, without_latex
 
 _REHEARSAL_REPLICATES = 8
 
@@ -85,5 +85,5 @@ def _outcome(
         verdict = "inconclusive" if question.claim else None
         reason = f"{counted(count, 'replicate')} of {len(curve.errors):,} failed: {failures[0].message}"
     if question.unmet:
-        verdict, reason = "not_applicable", "Needs " + "; ".join(question.unmet) + "."
+        verdict, reason = "not_applicable", "Needs " + "; ".join(map(without_latex, question.unmet)) + "."
     return Outcome(question, curve, verdict, reason, check, fit)

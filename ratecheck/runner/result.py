@@ -29,7 +29,7 @@ _MEASURES = (
 _FAILURES_PRINTED = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Series:
     parameters: Parameters
     metric: str
@@ -52,7 +52,7 @@ class Failure:
         return f"{describe(self.parameters) or 'The study'}: {which}, first {self.replicates[0]}): {self.message}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """The answer to one question. `verdict` is the one to cite: it allows for hypotheses and failed runs."""
 
@@ -95,7 +95,7 @@ class Outcome:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StudyResult:
     name: str
     seed: int

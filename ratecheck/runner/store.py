@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,18 +34,20 @@ _MARKS = {RESULTS: b'"generator": "ratecheck"', REPORT: b'<meta name="generator"
 _MARK_WITHIN = 300  # bytes from the start
 
 
-def claim_folder(folder: Path, names: Iterable[str] = (RESULTS, CURVES, REPORT)) -> None:
+def claim_folder(folder: Path, *, of_suite: bool = False) -> None:
     """Make sure that the folder can be written, and that doing so would replace only ratecheck's files."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise ValueError(f"out: cannot write to {folder}: {error.strerror}") from error
-    for name in names:
+    for name in (RESULTS, REPORT) if of_suite else (RESULTS, CURVES, REPORT):
         if (folder / name).exists() and not _is_ours(folder / name):
             raise ValueError(
                 f"out: ratecheck did not write {folder / name}; move it or choose another folder"
             )
+    if of_suite and ((folder / CURVES).exists() and _is_ours(folder / CURVES)):
+        raise ValueError(f"out: {folder} holds a single study's run; choose another folder")
 
 
 def publish(result: StudyResult, folder: Path, present: Presenter | None) -> None:

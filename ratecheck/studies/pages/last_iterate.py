@@ -1,6 +1,5 @@
 import math
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from ratecheck.report import Block, Chart, Page, Section, draw_curve, draw_guide, legend, new_axes, prose
@@ -121,8 +120,7 @@ def _exponent_figure(outcomes: list[Outcome], title: str) -> Axes:
     axes.plot(
         corners, [ogd.last_iterate_exponent(holder, t) for t in corners], color="black", label="Corollary 8"
     )
-    ideal = np.array([figures.step_sum_slope(outcome) for outcome in outcomes], dtype=float)
-    axes.plot(thetas, ideal, "--", color="#555555", linewidth=1, label="slope of 1/Ση")
+    figures.draw_step_sum_slopes(axes, outcomes)
     figures.draw_measured(
         axes, outcomes, "exponent", "measured exponent", color="#d55e00", markerfacecolor="white"
     )

@@ -87,6 +87,12 @@ def draw_measured(axes: Axes, outcomes: Sequence[Outcome], field: str, label: st
         )
 
 
+def draw_step_sum_slopes(axes: Axes, outcomes: Sequence[Outcome]) -> None:
+    slopes = np.array([step_sum_slope(outcome) for outcome in outcomes], dtype=float)
+    thetas = [outcome.parameters["theta"] for outcome in outcomes]
+    axes.plot(thetas, slopes, "--", color="#555555", linewidth=1, label="slope of 1/Ση")
+
+
 def step_sum_slope(outcome: Outcome) -> float | None:
     """The slope of 1/Ση over the window of the outcome's own slope. It does not depend on η₁."""
     if outcome.fit is None or outcome.fit.window is None:

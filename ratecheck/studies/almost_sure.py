@@ -1,0 +1,71 @@
+"""Convergence on each path, against Theorems 3 and 4."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ratecheck.learning.ogd.problems import Problem
+from ratecheck.learning.steps import LogCorrected
+from ratecheck.runner import Study
+from ratecheck.studies.command import main
+from ratecheck.studies.ogd_design import Design, OgdSettings, too_fast
+from ratecheck.studies.pages.almost_sure import page as page
+from ratecheck.studies.settings import Horizon, Replicates, checkpoints
+from ratecheck.theory import ogd
+
+LOOKS_PER_TAIL = 12  # the risk costs a quadrature, so each tail is searched at this many steps
+SUMMABLE_THETA = 1.5
+
+
+class Settings(OgdSettings):
+    QUICK: ClassVar[dict[str, Any]] = {"replicates": 32, "horizon": 10**5, "holder": (0.5, 1.0)}
+
+    replicates: Replicates = 64
+    horizon: Horizon = 10**6
+    beta: float = Field(2.0, ge=0, le=10, description="of the steps η₁·(t log^β t)^(−1/(1+α))")
+
+
+class TailSuprema(Design):
+    """The supremum over T/2 < t ≤ T. One over T…horizon would shrink with its range even on a stalled path."""
+
+    def measure(
+        self, rng: np.random.Generator, x: np.ndarray, problem: Problem, schedules: Sequence[LogCorrected]
+    ) -> dict[str, np.ndarray]:
+        tails = np.ceil(x[:, None] * 2.0 ** (-np.arange(LOOKS_PER_TAIL) / LOOKS_PER_TAIL)).astype(np.int64)
+        steps = np.unique(tails)
+        risks = super().measure(rng, steps, problem, schedules)["last"][:, np.searchsorted(steps, tails)]
+        rates = np.array(
+            [max(0, -ogd.last_iterate_exponent(problem.loss.holder, s.theta)) for s in schedules]
+        )
+        scale = np.array([tails ** ((1 - ogd.EPSILON_SHARE) * rate) for rate in rates])
+        return {"tail_supremum": risks.max(axis=2), "scaled_supremum": (scale * risks).max(axis=2)}
+
+
+def spread(holder: float) -> list[float]:
+    """A θ below the theorems' range, three inside it, its end, and one that is summable."""
+    low, best = 1 / (1 + holder), ogd.best_theta(holder)
+    return [
+        best,
+        1.0,
+        SUMMABLE_THETA,
+        *(round(t, 3) for t in (low - 0.15, (low + best) / 2, (2 * best + 1) / 3)),
+    ]
+
+
+def build(settings: Settings) -> Study:
+    cells = settings.cells("hard", spread)
+    cells += [{**cell, "theta": 1 / (1 + cell["holder"]), "beta": settings.beta} for cell in cells]
+    control = too_fast("tail_supremum", lambda holder, theta: theta == ogd.best_theta(holder))
+    return TailSuprema({"hard": ("hard", {"levels": settings.levels})}, ("last",)).study(
+        cells,
+        lambda _: checkpoints(settings.horizon),
+        [ogd.THEOREM_3, ogd.THEOREM_4, control],
+        replicates=settings.replicates,
+        statistic=("median", "q0.9"),
+    )
+
+
+if __name__ == "__main__":
+    raise SystemExit(main("almost_sure"))

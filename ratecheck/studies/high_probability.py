@@ -1,0 +1,55 @@
+"""The bounds that hold with probability 1 − δ: Proposition 6 and Theorem 5's weighted sum."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from ratecheck.inference import Rate
+from ratecheck.runner import Study
+from ratecheck.studies.command import main
+from ratecheck.studies.ogd_design import Design, Levels, OgdSettings
+from ratecheck.studies.pages.high_probability import page as page
+from ratecheck.studies.settings import Horizon, Replicates, checkpoints
+from ratecheck.theory import Claim, ogd
+
+THETAS = (0.6, 0.8)
+# On the hard problem the distance from f_H only falls. With a faint target and loud noise, it has to grow.
+NOISY = {"amplitude": 0.05, "noise": 1.0}
+DELTAS = (0.1, 0.01, 0.001)
+PATHS_BEYOND_QUANTILE = 10  # fewer cannot place a quantile
+
+CONTROL = Claim(
+    "control.shrinking_sum",
+    r"False on purpose: $\sum_{t \le T} \eta_t X_t = O(T^{-1/4})$, for a sum of positive terms.",
+    rate=Rate(-0.25, variable="T"),
+    metric="risk_sum",
+    where=lambda problem: problem == "hard",
+)
+
+
+class Settings(OgdSettings):
+    QUICK: ClassVar[dict[str, Any]] = {"replicates": 1000}
+
+    replicates: Replicates = 10_000
+    horizon: Horizon = 10**4
+    loss: Annotated[tuple[str, ...], OgdSettings.model_fields["loss"]] = Field(("least_squares",))
+    levels: Levels = 7
+
+
+def build(settings: Settings) -> Study:
+    size = {"levels": settings.levels}
+    design = Design(
+        {"hard": ("hard", size), "noisy": ("hard", {**size, **NOISY})}, ("max_distance", "risk_sum")
+    )
+    deltas = [delta for delta in DELTAS if delta * settings.replicates >= PATHS_BEYOND_QUANTILE]
+    return design.study(
+        [cell for problem in design.problems for cell in settings.cells(problem, lambda _: THETAS)],
+        lambda _: checkpoints(settings.horizon, per_decade=4),
+        [ogd.PROPOSITION_6, ogd.THEOREM_5_SUM, CONTROL],
+        replicates=settings.replicates,
+        statistic=[f"q{1 - delta:g}" for delta in deltas] or ["median"],
+    )
+
+
+if __name__ == "__main__":
+    raise SystemExit(main("high_probability"))
