@@ -1,6 +1,7 @@
 """The example studies run, and reach the verdicts that theory predicts."""
 
 import json
+import re
 import runpy
 import subprocess
 import sys
@@ -55,3 +56,14 @@ def test_averaging_speeds_up_sgd():
     result.assert_holds()
     (last,), (averaged,) = result.select(average=False), result.select(average=True)
     assert (verdict_on(last, "1/T"), verdict_on(averaged, "T^-0.5")) == ("violated", "faster")
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "pytest.md"])
+def test_the_code_in_the_manual_runs(page):
+    text = (STUDIES.parent / "docs" / page).read_text(encoding="utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    tests = [function for name, function in names.items() if name.startswith("test_")]
+    assert tests
+    for test in tests:
+        test()

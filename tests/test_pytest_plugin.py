@@ -7,6 +7,10 @@ import sys
 
 import pytest
 
+from ratecheck import check_rate
+from ratecheck.report import render_page
+from ratecheck.report.tests_page import assertions_page, describe_assertion
+
 SUITE = """
 import numpy as np
 import pytest
@@ -61,6 +65,14 @@ def test_the_page_holds_every_assertion_and_is_the_same_under_xdist(tmp_path):
     ]
     assert run_pytest(tmp_path, "-n", "2", "--ratecheck-report", "shared.html").returncode == 1
     assert (tmp_path / "shared.html").read_text() == page
+
+
+def test_a_long_run_is_listed_in_full_under_few_headings():
+    check = check_rate([0.5, 0.25, 0.125], [0.5, 0.25, 0.125], "h")
+    assertions = [describe_assertion(f"test_{n}", check, True, draw=False) for n in range(30)]
+    page = render_page(assertions_page(assertions, {"test_7": "failed"}))
+    assert re.findall(r"<h2>(.*?)</h2>", page) == ["Summary", "Failing tests", "Other tests"]
+    assert page.count("<dt>Test</dt>") == 30
 
 
 def test_an_unrelated_run_imports_nothing_heavy(tmp_path):

@@ -2,31 +2,21 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ratecheck.inference.display import check_rows
-from ratecheck.report import page
 from ratecheck.report.checks import check_blocks
-from ratecheck.report.page import Block, Facts, Page, Section, Table
+from ratecheck.report.page import Block, Chart, Facts, Page, Section, Table
 from ratecheck.text import MISSING, counted, estimate
 
 if TYPE_CHECKING:
     from ratecheck.inference import RateCheck
 
 Assertion = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Chart(page.Chart):
-    """A chart that was drawn in another process. The template knows blocks by their class's name."""
-
-    drawing: str
-
-    def svg(self) -> str:
-        return self.drawing
+# Every heading is a link at the top of the page; more than this would bury the summary.
+MOST_HEADINGS = 12
 
 
 def describe_assertion(test: str, check: "RateCheck", passed: bool, draw: bool) -> dict[str, Any]:
@@ -37,7 +27,7 @@ def describe_assertion(test: str, check: "RateCheck", passed: bool, draw: bool) 
         with warnings.catch_warnings():  # a suite's own filters may make every warning an error
             warnings.simplefilter("ignore")
             blocks = check_blocks(check, check.rate.variable if check.rate else "x") if draw else []
-            charts = [[block.svg(), block.caption] for block in blocks if isinstance(block, page.Chart)]
+            charts = [[block.svg(), block.caption] for block in blocks if isinstance(block, Chart)]
     except Exception as error:  # a figure must never end someone's test run
         problem = f"The figures could not be drawn: {error!r}"
     return {
@@ -60,8 +50,8 @@ def assertions_page(assertions: Sequence[Assertion], outcomes: Mapping[str, str]
     ordered = sorted(assertions, key=lambda entry: (outcomes.get(entry["test"]) != "failed", entry["test"]))
     failed = [entry for entry in ordered if not entry["passed"]]
     finding = [
-        f"{len(ordered) - len(failed):,} of {counted(len(ordered), 'rate assertion')} passed, "
-        f"in {counted(len({entry['test'] for entry in ordered}), 'test')}."
+        f"{len(ordered) - len(failed):,} of {counted(len(ordered), 'rate assertion')} passed, in "
+        f"{counted(len({entry['test'] for entry in ordered}), 'test')}."
     ]
     if expected := sum(outcomes.get(entry["test"]) != "failed" for entry in failed):
         finding.append(
@@ -83,15 +73,17 @@ def assertions_page(assertions: Sequence[Assertion], outcomes: Mapping[str, str]
     )
     evidence: dict[str, list[Block]] = {}
     for entry in ordered:
-        evidence.setdefault(entry["test"], []).extend(_evidence(entry))
+        test = heading = entry["test"]
+        if len(ordered) > MOST_HEADINGS:
+            heading = "Failing tests" if outcomes.get(test) == "failed" else "Other tests"
+        evidence.setdefault(heading, []).extend(_evidence(entry, {} if heading == test else {"Test": test}))
     return Page(
         title, finding, [Section("Summary", [Table(frame)]), *map(Section, evidence, evidence.values())]
     )
 
 
-def _evidence(entry: Assertion) -> list[Block]:
-    facts: dict[str, str] = {}
+def _evidence(entry: Assertion, facts: dict[str, str]) -> list[Block]:
     for label, text in entry["facts"]:
         facts[label.capitalize()] = f"{facts.get(label.capitalize(), '')} {text}".strip()
-    charts = [Chart(None, caption, drawing) for drawing, caption in entry["charts"]]  # type: ignore[arg-type]
+    charts = [Chart(drawing, caption) for drawing, caption in entry["charts"]]
     return [Facts(facts), *charts, *([entry["problem"]] if entry["problem"] else [])]

@@ -106,8 +106,12 @@ def _recorded(
     empty = np.all([table.gaps(name)[rows] for name in y], axis=0)
     if not empty.any():
         return rows
-    if not (request.skip_empty or roles.wide or _logs_sparsely(table, roles, y[0], rows, empty)):
-        empty &= table.gaps(roles.x)[rows]
+    if not request.skip_empty:
+        x = table.labels(roles.x)[0][rows]
+        if not _logs_sparsely(table, roles, y[0], rows, empty):
+            empty &= table.gaps(roles.x)[rows]
+        elif np.bincount(x[~empty]).max(initial=0) > 1:  # other replicates have a value there
+            empty &= ~np.isin(x, x[~empty])
     if empty.any():
         notes.append(
             f"left out {counted(int(empty.sum()), 'row')} with nothing in {names(y, 2)}: "
@@ -118,7 +122,7 @@ def _recorded(
 
 def _logs_sparsely(table: Table, roles: Roles, y: str, rows: Rows, empty: np.ndarray) -> bool:
     """Whether this is a log whose columns are filled at different steps, as experiment trackers export."""
-    if empty.sum() < 2:
+    if roles.wide or empty.sum() < 2:
         return False
     for name in table.columns:
         if name not in (roles.x, y):
@@ -157,10 +161,11 @@ def _read_errors(
         gaps = np.array([table.gaps(name)[rows] for name in y])
         if (failed := (~np.isfinite(errors) & ~gaps).any(axis=0)).any():
             notes.append(f"no finite error, so a failed run: {table.place(rows[failed])}")
-        if len(y) == 1 and gaps.any():
+        if gaps.any() and not request.skip_empty:
             notes.append(
-                f"an empty {quoted(y[0])} counts as a failed run, as that is how NaN is often saved: "
-                f"{table.place(rows[gaps[0]])} (pass --skip-empty if nothing was measured there)"
+                "an empty cell counts as a failed run, as that is how NaN is often saved: "
+                f"{table.place(rows[gaps.any(axis=0)])} (pass --skip-empty if runs are of unequal length "
+                "or nothing was measured there)"
             )
     negative = errors < 0
     if request.absolute or (negative.any() and not request.signed):
@@ -194,20 +199,9 @@ def _from_columns(
             f"{table.place(twice)} have the same {quoted(roles.x)}; with replicates in columns each x "
             "needs one row"
         )
-    filled = ~np.array([table.gaps(name)[rows] for name in roles.y])
-    if unused := [name for name, cells in zip(roles.y, filled, strict=True) if not cells.any()]:
-        notes.append(f"no values in {names(unused)}")
-    if not request.skip_empty:
-        # Empty cells at a column's end are a shorter run. Any others are how NaN is often saved.
-        running = np.logical_or.accumulate(filled[:, ::-1], axis=1)[:, ::-1] | ~filled.any(
-            axis=1, keepdims=True
-        )
-        if (holes := (running & ~filled).any(axis=0)).any():
-            notes.append(
-                f"an empty cell inside a run counts as a failure: {table.place(rows[holes])} (pass "
-                "--skip-empty if nothing was measured there)"
-            )
-        filled = running
+    filled = np.ones(errors.shape, bool)
+    if request.skip_empty:
+        filled = ~np.array([table.gaps(name)[rows] for name in roles.y])
     run, row = np.nonzero(filled)
     return paths(grid, checkpoint[row], run, errors[filled], counted(len(roles.y), "column"), notes)
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ratecheck.tables.cells import fold
+from ratecheck.tables.cells import fold, is_number
 from ratecheck.tables.table import Table
 from ratecheck.tables.wording import names, option, quoted, some
 
@@ -164,7 +164,7 @@ def _infer_x(table: Table, free: list[str], has_y: bool, wide: bool) -> str:
             bool(_X_NAME.fullmatch(fold(name))) - bool(_ERROR_NAME.fullmatch(fold(name))) for name in free
         ]
         return free[1] if leaning[1] > leaning[0] else free[0]
-    if free and (wide or are_replicate_labels(free[1:])):
+    if free and not is_number(free[0]) and (wide or are_replicate_labels(free[1:])):
         return free[0]
     if len(free) + has_y < 2:
         worded = [name for name in table.columns if not table.is_numeric(name)]
@@ -179,7 +179,7 @@ def _infer_x(table: Table, free: list[str], has_y: bool, wide: bool) -> str:
             + (" (--sep names the separator)" if len(table.columns) == 1 else "")
         )
     likely = next((name for name in free[1:] if _ERROR_NAME.fullmatch(fold(name))), free[-1])
-    numbered = all(name[:1].isdigit() for name in free[1:])
+    numbered = all(map(is_number, free[1:]))
     raise ValueError(
         f"say which column is x{'' if has_y else ' and which holds the errors'}, as in "
         f"{option('--x', free[0])}{'' if has_y else ' ' + option('--y', likely)}; the numeric columns are "

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ratecheck.inference import display
 from ratecheck.tables.curves import Curve, Reading
 from ratecheck.tables.findings import Finding
-from ratecheck.tables.wording import names, quoted, some
+from ratecheck.tables.wording import names, printable, quoted, some
 from ratecheck.text import counted
 
 # Notes about a folder come from each of its files; the report and the JSON have them all.
@@ -59,7 +59,7 @@ def as_text(reading: Reading, findings: Sequence[Finding]) -> str:
     blocks = [_block(rows)]
     for finding in findings:
         blocks.append(
-            f"{_printable(finding.curve.title)}\n{_block(curve_rows(finding.curve) + result_rows(finding))}"
+            f"{printable(finding.curve.title)}\n{_block(curve_rows(finding.curve) + result_rows(finding))}"
         )
     if len(findings) > 1:
         blocks.append("\n".join([tally(findings), *map(_line, findings)]))
@@ -74,13 +74,8 @@ def _line(finding: Finding) -> str:
         else display.interval_text(fit.exponent, fit.exponent_interval)
     )
     verdict = f"{finding.verdict:14}" if finding.verdict else ""
-    return f"  {verdict}{exponent:28}{_printable(finding.curve.title)}"
+    return f"  {verdict}{exponent:28}{printable(finding.curve.title)}"
 
 
 def _block(rows: display.Rows) -> str:
-    return display.as_text([(f"  {label:12}", _printable(text)) for label, text in rows])
-
-
-def _printable(text: str) -> str:
-    """Names from a file must not be able to drive the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    return display.as_text([(f"  {label:12}", printable(text)) for label, text in rows])

@@ -24,4 +24,11 @@ def names(items: Sequence[str], shown: int = SHOWN) -> str:
 
 def option(flag: str, *values: str) -> str:
     """An option as it is typed in a shell, repeated for each value."""
-    return " ".join(f"{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}" for value in values)
+    return " ".join(
+        f"{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(printable(value))}" for value in values
+    )
+
+
+def printable(text: str) -> str:
+    """Text from a file must not be able to drive the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

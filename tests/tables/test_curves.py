@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ratecheck.tables import Request, find_curves, read_table
+from ratecheck.tables import ReadOptions, Request, find_curves, read_table
 
 X = np.array([10.0, 20, 40, 80, 160])
 ERRORS = np.random.default_rng(0).random((4, 5)) / X
@@ -109,6 +109,15 @@ def test_a_few_unlabelled_repeats_may_be_methods_but_many_are_replicates(curves,
     assert (curve.runs.replicates, curve.runs.sampling) == (8, "paths" if order == "seed" else "independent")
 
 
+def test_x_in_the_header_needs_transposing(tmp_path):
+    pd.DataFrame(ERRORS, columns=X).rename_axis("seed").to_csv(tmp_path / "rows.csv")
+    request = Request(replicate="columns")
+    with pytest.raises(ValueError, match="--transpose"):
+        find_curves(read_table([tmp_path / "rows.csv"]), request)
+    (curve,) = find_curves(read_table([tmp_path / "rows.csv"], ReadOptions(transpose=True)), request).curves
+    assert (curve.runs.x.tolist(), curve.runs.errors.tolist()) == (X.tolist(), ERRORS.tolist())
+
+
 def test_pool_overrules_the_sweep_check(curves):
     (curve,) = curves(SWEEPS["a seed of its own for every run"], pool=("setting",))
     assert curve.runs.replicates == 4
@@ -169,7 +178,8 @@ def test_conflicting_rows_are_named(curves):
 def test_unequal_runs_keep_their_lengths(curves):
     frame = wide_form(["run1", "run2", "run3", "run4"])
     frame.loc[3:, "run2"] = None
-    for found in curves(frame), curves(long_form().drop(index=[8, 9])):
+    assert np.isnan(curves(frame)[0].runs.errors[1, 3:]).all()
+    for found in curves(frame, skip_empty=True), curves(long_form().drop(index=[8, 9])):
         assert [run.compressed().tolist() for run in found[0].runs.errors] == [
             run[:length].tolist() for run, length in zip(ERRORS, [5, 3, 5, 5], strict=True)
         ]
@@ -193,6 +203,12 @@ def test_an_empty_error_is_a_failed_run_unless_the_user_says_otherwise(curves):
     assert np.isnan(curve.runs.errors[3, 4])
     assert "line 21" in curve.notes[0]
     assert curves(frame, skip_empty=True)[0].runs.errors.count(axis=1).tolist() == [5, 5, 5, 4]
+
+
+def test_failures_in_two_metrics_do_not_pass_for_a_sparse_log(curves):
+    frame = long_form().assign(other=lambda f: 2 * f.error)
+    frame.loc[[3, 4], "error"] = frame.loc[[8, 9], "other"] = None
+    assert np.isnan(curves(frame, x="n", y=("error",))[0].runs.errors[0, 3:]).all()
 
 
 def test_unpaired_samples_of_unequal_size(curves):
