@@ -18,6 +18,8 @@ from ratecheck.theory import ogd_sides as sides
 MAX_HORIZON = 10**5  # a replicate holds every iterate, about 300 MB at this length
 MIN_HOLDER = 0.01  # Lemma 13's step cap is about 2^(−1/α), and its square must not underflow
 INPUTS = 16
+# After one step D_t takes two values. Fewer runs may all take the same one, and so seem to have no sampling noise.
+REPLICATES_FOR_A_MEAN = 16
 
 
 class Settings(StudySettings):
@@ -86,6 +88,7 @@ def build(settings: Settings) -> Study:
     claims = [
         replace(claim, where=lambda inputs: inputs > 1) if claim in of_the_loss else claim
         for claim in (*lemmas.CLAIMS, *lemmas.CONTROLS)
+        if claim.metric != lemmas.IN_THE_MEAN or settings.replicates >= REPLICATES_FOR_A_MEAN
     ]
     return Study(simulate, cells, checkpoints(settings.horizon, 2, first=1), claims, settings.replicates)
 

@@ -54,6 +54,11 @@ def test_a_wrong_constant_is_caught_and_named(monkeypatch):
     assert "(4.46) for least squares" in inequalities.page(result).finding[0]
 
 
+def test_two_runs_that_happen_to_agree_accuse_nothing():
+    study = make_study("inequalities", quick=True, replicates=2, horizon=100, loss=["logistic"])
+    assert not any(study.run(jobs=1, out=None, seed=seed).violations for seed in range(12))
+
+
 def test_a_longer_run_extends_a_shorter_one():
     cell = {"loss": "power_hinge", "holder": 0.3, "inputs": 16, "first": 0.1, "theta": 0.6}
     short, long = (

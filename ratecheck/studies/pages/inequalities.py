@@ -30,7 +30,8 @@ METHOD = (
     r"studies run. Beside each step, Lemma 10 is tried on a random function with a random $\beta$, and (4.1) and "
     r"(4.26) on a random label and two random predictions, at distances from $10^{-3}$ to $10^2$. "
     r"A checkpoint keeps the least slack since the one before. (4.11) bounds a mean, so its slack is that of "
-    r"the mean at each checkpoint, and it is violated only beyond sampling noise.",
+    r"the mean at each checkpoint, and it is violated only beyond sampling noise. A run with too few "
+    r"replicates to judge that noise leaves it out, and checks only (4.10), which implies it.",
 )
 
 

@@ -58,12 +58,10 @@ class Comparison:
         return float(np.log10(self.far[-1] / self.far[-5]))
 
     @property
-    def covered(self) -> float | None:
-        """The share of checkpoints at which the simulated mean's band holds the exact one."""
-        fit = self.outcome.fit
-        if fit is None or fit.band is None:
-            return None
-        return float(np.mean((fit.band[0] <= self.near) & (self.near <= fit.band[1])))
+    def deviations(self) -> np.ndarray:
+        """[2, checkpoint]: the simulated mean's distance from the exact one and its standard error, both relative."""
+        ratios = self.outcome.series.errors / self.near
+        return np.array([np.abs(ratios.mean(axis=0) - 1), ratios.std(axis=0, ddof=1) / np.sqrt(len(ratios))])
 
     @property
     def near_slope(self) -> float | None:
@@ -135,10 +133,11 @@ def _finding(result: StudyResult, comparisons: Sequence[Comparison]) -> list[str
             where = "b = {decay:g}, r = {source:g}, θ = {theta:.3g}".format(**loosest.parameters)
             sentence += f". Elsewhere it is loose by up to {gap:.2f}, at {where}"
         finding.append(sentence + ".")
-    if covered := [c.covered for c in comparisons if c.covered is not None]:
-        finding.append(
-            f"The simulated means' 95% bands cover the exact mean at {np.mean(covered):.0%} of checkpoints."
-        )
+    distance, error = np.sqrt(np.mean(np.hstack([c.deviations for c in comparisons]) ** 2, axis=1))
+    finding.append(
+        f"The simulated means differ from the exact ones by {distance:.1%}, against a standard error of {error:.1%} "
+        "(root mean squares over every checkpoint)."
+    )
     misses = np.array([abs(c.far_slope - c.sharp) for c in comparisons])
     finding.append(
         f"At T = 10¹⁵ the exact mean's slope is within {SETTLED} of the sharp exponent for "
