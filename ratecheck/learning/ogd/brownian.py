@@ -41,8 +41,8 @@ class SortedInputs:
 
     def sums(self, coefficients: np.ndarray) -> np.ndarray:
         """[k, 2]: Σ c_i x_i over the k smallest inputs, and Σ c_i over the rest."""
-        sums = np.zeros((len(coefficients) + 1, 2))
-        _write_sums(self.values, coefficients.take(self.order, mode="clip"), sums)
+        sums = np.empty((len(coefficients) + 1, 2))
+        _write_sums(self.values, self.order, coefficients, sums)
         return sums
 
     def evaluate(self, sums: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -110,9 +110,13 @@ def _descend(
 
 
 @lane_loop
-def _write_sums(x: np.ndarray, coefficients: np.ndarray, sums: np.ndarray) -> None:
+def _write_sums(x: np.ndarray, order: np.ndarray, coefficients: np.ndarray, sums: np.ndarray) -> None:
     below = above = 0.0
     for k in range(len(x)):
-        below += coefficients[k] * x[k]
-        above += coefficients[len(x) - 1 - k]
-        sums[k + 1, 0], sums[len(x) - 1 - k, 1] = below, above
+        coefficient = coefficients[np.uint64(order[k])]
+        sums[k, 0], sums[k, 1] = below, coefficient
+        below += coefficient * x[k]
+    sums[len(x), 0], sums[len(x), 1] = below, above
+    for k in range(len(x) - 1, -1, -1):
+        above += sums[k, 1]
+        sums[k, 1] = above

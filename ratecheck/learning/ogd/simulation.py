@@ -54,7 +54,8 @@ def simulate(
         uniform        the excess risk of Σ f_t / T
         distance       D_{T+1}
         max_distance   max D_t over every t ≤ T
-        risk_sum       Σ η_t X_t over t ≤ T, interpolating X_t after step 64 (within about 1%)
+        risk_sum       Σ η_t X_t over t ≤ T, interpolating X_t after step 64. That is good to about 1% for
+                       θ > ½. Larger steps leave an error of about 10% on a path, which averages out over paths.
 
     A run that has diverged is infinite in every metric from then on. No value depends, in any bit, on the
     other schedules, metrics or checkpoints. Call `problem.check_horizon` first: this function does not.

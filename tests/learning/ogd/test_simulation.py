@@ -90,6 +90,16 @@ def test_running_metrics_cover_every_step_across_blocks(loss):
     np.testing.assert_allclose(sparse["risk_sum"][0], sums, rtol=0.02)
 
 
+def test_risk_sums_of_large_steps_are_right_on_average():
+    problem, every = problems.hard(SQUARE, levels=2, amplitude=0), np.arange(1, 2001)
+    errors = []
+    for seed in range(200):
+        risks = run(problem, every, [steps.Constant(0.25)], ["last"], seed)["last"][0, :-1]
+        interpolated = run(problem, every[-1:], [steps.Constant(0.25)], ["risk_sum"], seed)["risk_sum"][0, 0]
+        errors.append(interpolated / (0.25 * risks.sum()) - 1)
+    assert abs(np.mean(errors)) < 4 * np.std(errors) / np.sqrt(len(errors)) < 0.03
+
+
 SWEEP = [steps.Polynomial(0.1, theta) for theta in np.linspace(0.3, 1.1, 8)] + [
     steps.LogCorrected(0.1, 0.5, 2),
     steps.Constant(1e6),
