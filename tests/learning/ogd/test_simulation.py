@@ -93,7 +93,7 @@ def test_running_metrics_cover_every_step_across_blocks(loss):
 def test_risk_sums_of_large_steps_are_right_on_average():
     problem, every = problems.hard(SQUARE, levels=2, amplitude=0), np.arange(1, 2001)
     errors = []
-    for seed in range(200):
+    for seed in range(800):
         risks = run(problem, every, [steps.Constant(0.25)], ["last"], seed)["last"][0, :-1]
         interpolated = run(problem, every[-1:], [steps.Constant(0.25)], ["risk_sum"], seed)["risk_sum"][0, 0]
         errors.append(interpolated / (0.25 * risks.sum()) - 1)
