@@ -100,8 +100,10 @@ class Density:
         return grid.masses(self.function(grid.x))
 
     @functools.cached_property
-    def full_support(self) -> bool:
-        return bool(self.masses(Grid.over(self.domain)).min() > 0)
+    def floor(self) -> float:
+        """Its smallest value, relative to the uniform density."""
+        masses = self.masses(Grid.over(self.domain))
+        return float(masses.min() * len(masses))
 
 
 def uniform(domain: Domain = UNIT) -> Density:

@@ -95,7 +95,7 @@ class Agent(DensitySequence):
 
     @property
     def hypotheses(self) -> Hypotheses:
-        return Hypotheses(full_support=self.exploration > 0, exogenous=False)
+        return Hypotheses(self.exploration, exogenous=False)
 
     def blocks(self, grid: Grid, rng: np.random.Generator, estimate: Estimate | None) -> Iterator[Block]:
         if estimate is None:

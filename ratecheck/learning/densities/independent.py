@@ -22,6 +22,7 @@ from ratecheck.learning.densities.sequence import (
     spans,
 )
 
+ROUND_OFF = 1e-9
 SEARCH_COST = 4  # one binary search costs as much as tabulating this many cells
 
 
@@ -40,7 +41,7 @@ class OneDensity(DensitySequence):
 
     @property
     def hypotheses(self) -> Hypotheses:
-        return Hypotheses(self.density.full_support)
+        return Hypotheses(self.density.floor)
 
 
 def steady(cells: np.ndarray, masses: np.ndarray) -> Block:
@@ -107,7 +108,7 @@ class _Schedule(DensitySequence):
 
     @property
     def hypotheses(self) -> Hypotheses:
-        return Hypotheses(all(density.full_support for density in self.densities))
+        return Hypotheses(min(density.floor for density in self.densities))
 
     @abstractmethod
     def labels(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -180,19 +181,20 @@ class Switching(_Schedule):
 class Custom(DensitySequence):
     """Your own: p_t is proportional to `function(x, t)`, which is called anew every `hold` inputs.
 
-    `full_support` declares that it is positive everywhere; every call is held to that.
+    `floor` declares that it never falls below that multiple of the uniform density. Every call is held to it.
     """
 
     function: Callable[[np.ndarray, int], ArrayLike]
     domain: Domain = UNIT
     hold: int = 1
-    full_support: bool = True
+    floor: float = 0.0
 
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise ValueError(f"function must be callable as function(x, t), not {self.function!r}")
         object.__setattr__(self, "domain", as_box(self.domain))
         check_count("hold", self.hold, 1, MAX_STEPS)
+        check_number("floor", self.floor, 0, 1)
         self._masses(Grid.over(self.domain), 1)
 
     @property
@@ -201,7 +203,7 @@ class Custom(DensitySequence):
 
     @property
     def hypotheses(self) -> Hypotheses:
-        return Hypotheses(self.full_support)
+        return Hypotheses(self.floor)
 
     def blocks(self, grid: Grid, rng: np.random.Generator, estimate: Estimate | None) -> Iterator[Block]:
         for t in itertools.count(1, self.hold):
@@ -209,9 +211,9 @@ class Custom(DensitySequence):
 
     def _masses(self, grid: Grid, t: int) -> np.ndarray:
         masses = grid.masses(self.function(grid.x, t), f"the density at t = {t}")
-        if self.full_support and masses.min() == 0:
+        if (least := masses.min() * len(masses)) < self.floor * (1 - ROUND_OFF):
             raise ValueError(
-                f"the density at t = {t} is zero somewhere; pass full_support=False if it may be"
+                f"the density at t = {t} falls to {least:.3g} of uniform, below floor={self.floor:g}"
             )
         return masses
 

@@ -20,13 +20,21 @@ Estimate = Callable[[], np.ndarray]  # the learner's current values at the sites
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """The parts of Assumption 2.2 that a sequence meets."""
+    """What a sequence guarantees towards Assumptions 2.1 and 2.2."""
 
-    full_support: bool  # every density is positive on the whole domain
+    floor: float  # no density falls below this multiple of the uniform one
     exogenous: bool = True  # the inputs do not depend on the noise
     # A bound on Σ_k |Cov(g(x_i), g(x_{i+k}))| / sup g² for all i and g, given the densities:
     # 1 for independent inputs, and infinite where there is none.
     correlation_sum: float = 1.0
+
+    @property
+    def full_support(self) -> bool:
+        return self.floor > 0
+
+    @property
+    def summable(self) -> bool:
+        return self.correlation_sum < np.inf
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ class DensitySequence(ABC):
         grid, (choices, offsets) = Grid.over(self.box), rng.spawn(2)
         x, done = offsets.random((count, len(self.box))), 0
         x -= 0.5
-        x *= grid.spacing if self.hypotheses.correlation_sum < np.inf else 0  # frozen inputs must repeat
+        x *= grid.spacing if self.hypotheses.summable else 0  # frozen inputs must repeat
         for cells, _ in self.stretches(grid, choices, np.array([count])):
             x[done : done + len(cells)] += grid.sites[cells]
             done += len(cells)

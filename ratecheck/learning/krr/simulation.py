@@ -29,6 +29,7 @@ class Run:
     variance: np.ndarray  # ‖μ̂ − μ̄‖_H
     bias_sup: np.ndarray  # max |μ̄ − μ| over the sites
     source_norm: np.ndarray  # ‖L_t^(−r) μ‖_t
+    penalties: np.ndarray  # γ_t
     estimate: np.ndarray  # [lane, site], at the last checkpoint
     visits: np.ndarray  # [lane, site], up to the last checkpoint
 
@@ -115,7 +116,9 @@ def _run(
             rkhs = np.hypot(_distances(fitted.coordinates, truth.coordinates)[0], tails)
             variance = _distances(fitted.coordinates, limit)[0]
             l2 = distance / np.sqrt(len(counts))
-            rows.append((rkhs, sup, l2, np.hypot(bias, tails), variance, bias_sup, source_norm))
+            rows.append(
+                (rkhs, sup, l2, np.hypot(bias, tails), variance, bias_sup, source_norm, _penalties(lanes, t))
+            )
     return Run(*np.moveaxis(rows, 0, -1), fitted.values.T, np.tile(counts, (len(lanes), 1)))  # type: ignore[call-arg]
 
 

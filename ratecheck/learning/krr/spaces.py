@@ -1,10 +1,9 @@
 """Kernel spaces seen from the sites of a grid. Each solves the ridge equations from running sums."""
 
 import functools
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import fft, special
@@ -34,16 +33,6 @@ class Space(ABC):
 
     grid: Grid
 
-    @property
-    def envelope(self) -> float:
-        """sup_j ‖φ_j‖²_∞ · Σλ_j for an expansion K = Σ λ_j φ_j φ_j, which bound (24) needs."""
-        return math.nan
-
-    @property
-    def kappa_squared(self) -> float:
-        """sup K(x, x)."""
-        return 1.0
-
     @abstractmethod
     def solve(self, masses: np.ndarray, sums: np.ndarray, penalties: np.ndarray) -> Functions:
         """Minimise Σ_site (masses·f² − 2 sums·f) + penalty·‖f‖². `sums` is [site, lane]."""
@@ -52,6 +41,10 @@ class Space(ABC):
 @dataclass(frozen=True)
 class SpectralSpace(Space):
     """A space on [0, 1] whose eigenfunctions under uniform inputs are φ_j = √2 sin(2π·frequency_j·x)."""
+
+    decay: float  # λ_j ≍ j^−decay
+    trace: ClassVar[float]  # Σλ_j
+    kappa_squared: ClassVar[float] = 1.0  # sup K(x, x)
 
     @abstractmethod
     def frequencies(self, modes: np.ndarray) -> np.ndarray: ...
@@ -68,9 +61,8 @@ class SpectralSpace(Space):
 class BrownianSpace(SpectralSpace):
     """min(x, a) on [0, 1]."""
 
-    @property
-    def envelope(self) -> float:
-        return 2 * 0.5
+    trace = 0.5
+    decay: float = field(default=2.0, init=False)
 
     @functools.cached_property
     def gaps(self) -> np.ndarray:
@@ -93,16 +85,12 @@ class BrownianSpace(SpectralSpace):
 class PeriodicSpace(SpectralSpace):
     """`kernels.Fourier(decay)` with every frequency: near decay 1 no truncation holds most of Σλ_j."""
 
-    decay: float
+    trace = 1.0
 
     def __post_init__(self) -> None:
         check_number("eigenvalue_decay", self.decay, 1, 4, above=True)
         if self.grid.side % 2:
             raise ValueError(f"cells must be even for a periodic kernel, not {self.grid.side}")
-
-    @property
-    def envelope(self) -> float:
-        return 2 * 1.0
 
     def frequencies(self, modes: np.ndarray) -> np.ndarray:
         return modes
@@ -156,10 +144,6 @@ class FeatureSpace(Space):
     """Any kernel, through its expansion on the sites."""
 
     kernel: kernels.Kernel
-
-    @property
-    def kappa_squared(self) -> float:
-        return float(self.kernel.diagonal(self.grid.sites).max())
 
     @functools.cached_property
     def features(self) -> np.ndarray:

@@ -1,0 +1,164 @@
+"""The claims of "Kernel-based function learning in dynamic and non stationary environments" (arXiv 2310.02767).
+
+Each function takes some of a cell's `problem`, `densities` and `decay`. A Problem meets the hypotheses on the
+kernel by construction, and the simulated noise is independent and Gaussian.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ratecheck.inference import Rate
+from ratecheck.learning.densities import DensitySequence
+from ratecheck.learning.krr import Run
+from ratecheck.learning.krr.problems import Spectral
+from ratecheck.theory.claim import Claim, Hypothesis
+
+NOTATION = (
+    r"The results are those of “Kernel-based function learning in dynamic and non stationary environments” "
+    r"(arXiv 2310.02767). From $y_i = \mu(x_i) + \nu_i$, the estimate $\hat\mu_t$ minimises "
+    r"$$\frac1t \sum_{i \le t} (y_i - f(x_i))^2 + \gamma \|f\|_H^2, \qquad \gamma = \gamma_1 t^{-\alpha}.$$ "
+    r"Input $x_i$ has density $p_i$, and $\bar p_t$ is the average of the first $t$. $L_t$ is the kernel's integral "
+    r"operator under $\bar p_t$, and $\bar\mu_t = (L_t + \gamma)^{-1} L_t \mu$ is the data-free limit of the estimate. "
+    r"In the tables, “decay” is $\alpha$ and “source” is $r$."
+)
+EIGENFUNCTION_BOUND = 2  # sup φ_j², for φ_j = √2 sin or √2 cos
+FIRST_PHASE = 1000  # inputs, in Section 4
+
+
+def best_decay(source: float) -> float:
+    """Where the two branches of the paper's rate meet."""
+    return 1 / (2 * source + 1)
+
+
+def paper_rate(decay: float, source: float) -> float:
+    """The mean RKHS error is O(t^−rate)."""
+    return min(decay * (source - 0.5), 0.5 - decay)
+
+
+def sharp_rkhs_rate(decay: float, source: float, eigenvalue_decay: float) -> float:
+    """With λ_j ≍ j^−b, the bias is γ^(r−½) and the squared variance term is Σ λ_j/(λ_j + γ)² / t."""
+    return min(decay * (source - 0.5), (1 - decay * (1 + 1 / eigenvalue_decay)) / 2)
+
+
+def sharp_l2_rate(decay: float, source: float, eigenvalue_decay: float) -> float:
+    return min(decay * source, (1 - decay / eigenvalue_decay) / 2)
+
+
+def bias_bound(run: Run, source: np.ndarray | float) -> np.ndarray:
+    """(17), as [lane, checkpoint]."""
+    return run.penalties ** (np.reshape(source, (-1, 1)) - 0.5) * run.source_norm
+
+
+def variance_bound(
+    run: Run, t: np.ndarray, problem: Spectral, densities: DensitySequence, noise: float
+) -> np.ndarray:
+    """(24), as [lane, checkpoint]: as printed for `noise` 0, and corrected for the noise's true deviation."""
+    a2 = densities.hypotheses.correlation_sum * EIGENFUNCTION_BOUND * run.bias_sup**2
+    return (
+        np.sqrt((2 * a2 * problem.space.trace + noise**2 * problem.space.kappa_squared) / t) / run.penalties
+    )
+
+
+def _falling(rate: float) -> Rate:
+    return Rate(-rate, variable="t")
+
+
+DECAY = Hypothesis(r"$0 < \alpha < 1/2$", lambda decay: 0 < decay < 0.5)
+# A floor c gives L_p ≥ c·L_uniform over the whole hull, so the norm is at most c^(½−r) times the uniform one.
+SMOOTH = Hypothesis(
+    r"densities of full support, with $\|L_p^{-r}\mu\|_p$ bounded over their convex hull for some $1/2 < r \le 1$",
+    lambda problem, densities: 0.5 < problem.source <= 1 and densities.hypotheses.full_support,
+)
+EXOGENOUS = Hypothesis(
+    "noise that is independent of all inputs", lambda densities: densities.hypotheses.exogenous
+)
+SUMMABLE = Hypothesis(
+    "covariances of the inputs that are summable, uniformly in time",
+    lambda densities: densities.hypotheses.summable,
+)
+STANDING = (DECAY, SMOOTH, EXOGENOUS, SUMMABLE)
+
+CONSISTENCY = Claim(
+    "krr.consistency",
+    r"Proposition 3.1: $\sup_x |\hat\mu_t(x) - \mu(x)| \to 0$ in probability. Judged on the mean, which implies it.",
+    metric="sup",
+    hypotheses=STANDING,
+)
+RATE = Claim(
+    "krr.rate",
+    r"Its proof gives $E\|\hat\mu_t - \mu\|_H = O(t^{-\min(\alpha(r - 1/2),\, 1/2 - \alpha)})$, "
+    r"which is fastest at $\alpha = 1/(2r+1)$.",
+    rate=lambda problem, decay: _falling(paper_rate(decay, problem.source)),
+    metric="rkhs",
+    hypotheses=STANDING,
+)
+# The bounds depend on p̄_t, which may be random. So each run reports a term's share of its own bound.
+BIAS = Claim(
+    "krr.bias",
+    r"(17): $\|\bar\mu_t - \mu\|_H \le \gamma^{r - 1/2} \|L_t^{-r}\mu\|_t$. The left side over the right must be at "
+    r"most 1 in every run.",
+    bound=lambda x: 1.0,
+    metric="bias_share",
+    statistics="every",
+    hypotheses=(SMOOTH,),
+)
+VARIANCE = Claim(
+    "krr.variance",
+    r"(24): $E\|\hat\mu_t - \bar\mu_t\|_H \le \sqrt{2 A_2 \sum_j \lambda_j} / (\gamma\sqrt t)$, where the proof allows "
+    r"$A_2 = \sup_j \|(\mu - \bar\mu_t)\phi_j\|_\infty^2$, times the sum of the inputs' correlations.",
+    bound=lambda x: 1.0,
+    metric="printed_share",
+    hypotheses=(SMOOTH, EXOGENOUS, SUMMABLE),
+    erratum=r"The step after (21) drops the variance of the noise. For $\mu = 0$ the bound is zero and the error is not.",
+)
+VARIANCE_CORRECTED = Claim(
+    "krr.variance.corrected",
+    r"(24) with the noise: $E\|\hat\mu_t - \bar\mu_t\|_H \le \sqrt{2 A_2 \sum_j \lambda_j + \sigma^2\kappa^2} "
+    r"/ (\gamma\sqrt t)$, where $\sigma^2$ bounds the noise's variance and $\kappa^2 = \sup K(x, x)$.",
+    bound=lambda x: 1.0,
+    metric="corrected_share",
+    hypotheses=(SMOOTH, EXOGENOUS, SUMMABLE),
+)
+
+
+def _sharp_claim(metric: str, statement: str, rule: Callable[[float, float, float], float]) -> Claim:
+    def rate(problem: Spectral, decay: float) -> float:
+        return rule(decay, problem.source, problem.space.decay)
+
+    promising = Hypothesis("a negative exponent", lambda problem, decay: rate(problem, decay) > 0)
+    return Claim(
+        f"krr.sharp.{metric}",
+        rf"Not in the paper: with eigenvalues $\lambda_j \asymp j^{{-b}}$, {statement}.",
+        rate=lambda problem, decay: _falling(rate(problem, decay)),
+        metric=metric,
+        hypotheses=(promising, SMOOTH, EXOGENOUS, SUMMABLE),
+    )
+
+
+SHARP_RKHS = _sharp_claim(
+    "rkhs", r"the RKHS error is $O(t^{-\min(\alpha(r - 1/2),\, (1 - \alpha - \alpha/b)/2)})$", sharp_rkhs_rate
+)
+SHARP_L2 = _sharp_claim(
+    "l2", r"the $L^2$ error is $O(t^{-\min(\alpha r,\, (1 - \alpha/b)/2)})$", sharp_l2_rate
+)
+
+
+def steady_fall(t: np.ndarray) -> np.ndarray:
+    """What more data alone would give at best, relative to the end of the first phase."""
+    return np.sqrt(FIRST_PHASE / t)
+
+
+EXPERIMENT = tuple(
+    Claim(
+        "krr.experiment",
+        r"Section 4: the sup error and $\|L_t^{-1}\mu\|_t^2 = \int h^2/\bar p_t$ fall quickly after $t = 1000$. The "
+        r"paper gives no figure for “quickly”; here each, relative to its value at $t = 1000$, must stay below "
+        r"$\sqrt{1000/t}$.",
+        bound=steady_fall,
+        metric=metric,
+        statistics=statistic,
+        hypotheses=STANDING,
+    )
+    for metric, statistic in (("sup_fall", "geomean"), ("norm_fall", "every"))
+)
