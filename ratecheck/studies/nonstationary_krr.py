@@ -1,5 +1,6 @@
 """Kernel ridge regression under input densities that change, against its proven rate and bounds."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -91,7 +92,8 @@ def build(settings: Settings) -> Study:
             )
     sweep = Sweep(settings.cells, settings.mixing_time)
     paper = [krr.RATE, krr.CONSISTENCY, krr.BIAS, krr.VARIANCE, krr.VARIANCE_CORRECTED]
-    sharp = {
+    # Elsewhere the sharp exponent belongs to a term that is still the smaller one at the horizon.
+    sharp: dict[str, Callable[..., bool]] = {
         krr.SHARP_RKHS.id: lambda problem: problem in ("noisy", "rough"),
         krr.SHARP_L2.id: lambda problem, densities, decay: (
             problem == "hard" and densities == "fixed" and decay < 0.35

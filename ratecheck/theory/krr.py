@@ -110,7 +110,7 @@ VARIANCE = Claim(
     bound=lambda x: 1.0,
     metric="printed_share",
     hypotheses=(SMOOTH, EXOGENOUS, SUMMABLE),
-    erratum=r"The step after (21) drops the variance of the noise. For $\mu = 0$ the bound is zero and the error is not.",
+    erratum=r"The step after (21) drops the noise's variance. For $\mu = 0$ the bound is zero and the error is not.",
 )
 VARIANCE_CORRECTED = Claim(
     "krr.variance.corrected",

@@ -83,7 +83,7 @@ class Grid:
         return values / values.sum()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # a user's callable need not be hashable
 class Density:
     """Proportional to `function(x)` on `domain`. x is 1-D on a line, and otherwise [point, dimension]."""
 

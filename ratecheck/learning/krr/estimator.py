@@ -13,6 +13,7 @@ from ratecheck.learning.krr.chain import fit_brownian
 from ratecheck.learning.krr.general import MAX_DENSE, Predictor, blocks, fit_general, merge_repeats
 from ratecheck.learning.krr.ridge import refinements, solve_ridge
 
+MAX_PENALTY = 1e100  # keeps t·penalty finite
 MAX_PANEL_FREQUENCIES = 1024  # the features at the panels' nodes then take 0.3 GB
 
 
@@ -24,7 +25,7 @@ class KernelRidge:
     """
 
     def __init__(self, kernel: kernels.Kernel | kernels.KernelFunction, penalty: float) -> None:
-        check_number("penalty", penalty, 0, above=True)
+        check_number("penalty", penalty, 0, MAX_PENALTY, above=True)
         self.kernel, self.penalty = kernels.as_kernel(kernel), penalty
         self._predictor: Predictor | None = None
 
@@ -32,7 +33,7 @@ class KernelRidge:
         return f"KernelRidge({self.kernel}, penalty={self.penalty:g})"
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
-        check_number("penalty", self.penalty, 0, above=True)
+        check_number("penalty", self.penalty, 0, MAX_PENALTY, above=True)
         x, y = self.kernel.points(x), as_finite("y", y)
         if y.shape not in ((len(x),), (len(x), 1)):
             raise ValueError(f"y must hold one label for each of the {len(x)} samples, not shape {y.shape}")
@@ -67,7 +68,10 @@ def _fit(kernel: kernels.Kernel, x: np.ndarray, y: np.ndarray, penalty: float) -
     if type(kernel) is kernels.Gaussian and dimension == 1:
         needed = panels.panels_needed(kernel, x)
         if needed <= min(count, panels.MAX_PANELS):
-            return panels.GaussianFit(kernel.width, x.ravel(), y, ridge, int(needed))
+            with np.errstate(all="ignore"):
+                fitted = panels.GaussianFit(kernel.width, x.ravel(), y, ridge, int(needed))
+            if fitted.settled:
+                return fitted
     data = merge_repeats(x, y)
     if type(kernel) is kernels.Matern and dimension == 1 and 0 < len(kernel.polynomial) <= matern.MAX_TERMS:
         return matern.MaternFit(kernel, data.x.ravel(), data.y, ridge / data.counts, refinements(penalty))

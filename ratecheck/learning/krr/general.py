@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.blas import dsyrk
+from scipy.linalg.lapack import dpstrf
 
 from ratecheck.learning import kernels
 from ratecheck.learning.expansion import Expansion, expand
@@ -15,6 +16,7 @@ from ratecheck.learning.ogd.dual import weighted_sum
 MAX_DENSE = 20_000  # distinct points: their Gram matrix takes 3.2 GB, and its factorisation a minute
 POINTS_PER_FEATURE = 8  # with fewer, a failed search for an expansion would slow the dense solve noticeably
 MIN_RANK, MAX_RANK = 32, 2048  # the budgets worth trying
+SAMPLE_PER_FEATURE = 1.1
 CANDIDATES = 4096
 ATTEMPTS = 6
 TOLERANCE = 1e-14  # of the expansion, near what rounding allows: its error is divided by the penalty
@@ -114,7 +116,7 @@ class _InExpansion:
 
 def _in_expansion(kernel: kernels.Kernel, data: Merged, ridge: float) -> _InExpansion | None:
     x, budget = data.x, min(len(data.x) // POINTS_PER_FEATURE, MAX_RANK)
-    if budget < MIN_RANK:
+    if budget < MIN_RANK or _rank_exceeds(kernel, x, budget):
         return None
     candidates = np.vstack([x[:: -(-len(x) // CANDIDATES)], x[x.argmin(axis=0)], x[x.argmax(axis=0)]])
     for _ in range(ATTEMPTS):
@@ -134,3 +136,10 @@ def _in_expansion(kernel: kernels.Kernel, data: Merged, ridge: float) -> _InExpa
             return _InExpansion(expansion, data, ridge, solve_ridge(gram.T, right, ridge), residuals)
         candidates = np.vstack([candidates, x[missed[np.argsort(residuals[missed])[-CANDIDATES // 2 :]]]])
     return None
+
+
+def _rank_exceeds(kernel: kernels.Kernel, x: np.ndarray, budget: int) -> bool:
+    """A cheap look at a sample that spares most searches that would fail."""
+    sample = x[np.linspace(0, len(x) - 1, int(SAMPLE_PER_FEATURE * budget)).astype(int)]
+    gram = kernel.gram(sample, sample)
+    return dpstrf(gram.T, tol=SLACK * TOLERANCE * gram.diagonal().max(), lower=1)[2] >= budget

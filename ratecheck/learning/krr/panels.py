@@ -20,6 +20,7 @@ PANEL_WIDTHS = 2.0  # a Gaussian kernel's 24th coefficient over a panel this man
 PANELS_PER_FREQUENCY = 0.8  # the same for a Fourier kernel's fastest wave
 REACH = 4  # panels further apart than this are joined by less than exp(−64)
 MAX_PANELS = 2**13  # a gigabyte for the banded equations
+SETTLED = 1e-5  # a last refinement larger than this, relatively, shows that rounding errors have taken over
 QUEUE = 64  # samples of one panel gathered before they are summed eight at a time
 
 _PLAIN = 2 * TERMS - 1
@@ -81,11 +82,13 @@ class GaussianFit:
             return linalg.lapack.dgbtrs(factors, half, half, right.ravel(), pivots)[0].reshape(right.shape)
 
         weights = solve(right)
-        self.coefficients = _series(weights)
+        self.coefficients, change = _series(weights), np.zeros_like(weights)
         for _ in range(refinements(ridge / len(x))):
             misfit = normal_equations(x, y - self(x), self.start, self.length, panels)[1]
-            weights += solve(misfit - ridge * weights)
+            change = solve(misfit - ridge * weights)
+            weights += change
             self.coefficients = _series(weights)
+        self.settled = np.abs(_series(change)).max() <= SETTLED * np.abs(self.coefficients).max() < np.inf
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return _evaluate(x.ravel(), self.start, 1 / self.length, self.coefficients)

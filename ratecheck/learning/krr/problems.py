@@ -18,7 +18,7 @@ from ratecheck.learning.krr.spaces import BrownianSpace, FeatureSpace, PeriodicS
 # A target has every mode up to the first number, and then one for each band of frequencies, carrying the
 # band's whole weight. The last mode keeps ‖L^(−r)μ‖ finite, and lies beyond what any horizon can resolve.
 EVERY_MODE_UP_TO, BANDS_PER_OCTAVE, LAST_MODE = 64, 4, 2**36
-SITES_PER_WAVE = 64  # a mode with fewer is left to the high-frequency limit of the source norm
+SITES_PER_WAVE = 32  # a mode with fewer is left to the high-frequency limit of the source norm
 PENALTY_STEP, PENALTY_MARGIN = 1.25, 1e4  # the source norm's quadrature; each errs by 1e-4 at most
 PAPER_DOMAIN, PLANE = (0.0, 10.0), ((0.0, 10.0), (0.0, 10.0))
 PAPER_STEPS = ((0.0, 2.0, 1.0), (8.0, 10.0, 0.3))  # h of equation (26): from, to, height

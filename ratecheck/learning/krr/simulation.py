@@ -119,7 +119,8 @@ def _run(
             rows.append(
                 (rkhs, sup, l2, np.hypot(bias, tails), variance, bias_sup, source_norm, _penalties(lanes, t))
             )
-    return Run(*np.moveaxis(rows, 0, -1), fitted.values.T, np.tile(counts, (len(lanes), 1)))  # type: ignore[call-arg]
+    columns = [*np.moveaxis(np.array(rows), 0, -1), fitted.values.T, np.tile(counts, (len(lanes), 1))]
+    return Run(*columns)
 
 
 def _penalties(lanes: Lanes, t: int) -> np.ndarray:

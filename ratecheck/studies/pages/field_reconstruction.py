@@ -28,8 +28,8 @@ LABELS = {
     "fixed": "uniform inputs",
 }
 PROBLEMS = (
-    r"On the line, $K(x, a) = \exp(-(x - a)^2)$ and $\mu = \int_0^{10} K(\cdot, a) h(a)\,da$, with $h = 1$ on $[0, 2]$, "
-    r"$0.3$ on $[8, 10]$ and $0$ elsewhere; so $r = 1$. In the plane the kernel's width is 3, and $h$ is two sources "
+    r"On the line, $K(x, a) = \exp(-(x - a)^2)$ and $\mu = \int_0^{10} K(\cdot, a) h(a)\,da$, with $h = 1$ on "
+    r"$[0, 2]$, $0.3$ on $[8, 10]$ and $0$ elsewhere; so $r = 1$. In the plane the width is 3, and $h$ is two sources "
     r"and a sink, each a unit disc. Throughout, $\gamma = \sigma^2 t^{-\alpha}$. The paper's 3,000 inputs are "
     r"continuous; the long runs round theirs to 1,000 sites on the line and 40 × 40 in the plane. The agent "
     r"explores uniformly for a share of its steps, and otherwise samples from a density proportional to "
@@ -45,9 +45,11 @@ def page(result: StudyResult) -> Page:
     with one_blas_thread():
         if "paper" in chosen["problem"]:
             sections += [
-                Section("Figure 1: the densities and the data", _data_charts(experiment, result.seed)),
-                Section("Figure 2: the average density", _average_charts(experiment)),
-                Section("Figure 3: the estimates", _estimate_charts(experiment, result)),
+                Section(
+                    "The densities and the data (the paper's Fig. 1)", _data_charts(experiment, result.seed)
+                ),
+                Section("The average density (its Fig. 2)", _average_charts(experiment)),
+                Section("The estimates (its Fig. 3)", _estimate_charts(experiment, result)),
             ]
         if "line" in chosen["problem"]:
             sections.append(Section("The same field, for longer", _long_run_charts(result, "line")))
@@ -69,7 +71,7 @@ def _finding(result: StudyResult, experiment: Experiment) -> list[str]:
     if "paper" in result.settings["problem"]:
         t, sup = runs(result, "sup", densities="phases")
         errors = ", ".join(number(value, 2) for value in sup.mean(axis=0)[np.isin(t, PHASE_ENDS)])
-        norms = ", ".join(f"{value:.4g}" for value in experiment.squared_norms("phases", PHASE_ENDS))
+        norms = ", ".join(f"{value:,.0f}" for value in experiment.squared_norms("phases", PHASE_ENDS))
         finding += [
             f"The paper's account of its experiment {tally(result.select(krr.EXPERIMENT[0].id))}. At t = 1,000, 2,000 "
             f"and 3,000 the mean sup error over {len(sup):,} runs is {errors}, and ∫h²/p̄ is {norms}.",
@@ -79,8 +81,9 @@ def _finding(result: StudyResult, experiment: Experiment) -> list[str]:
     if rates := result.select(krr.RATE.id):
         finding.append(
             f"Over {result.settings['horizon']:,} samples, sup-norm consistency "
-            f"{tally(result.select(krr.CONSISTENCY.id))} and the paper's rate {tally(rates)}. An agent that follows its "
-            "own estimate is outside the hypotheses, since its inputs depend on earlier noise: it is measured, not judged."
+            f"{tally(result.select(krr.CONSISTENCY.id))} and the paper's rate {tally(rates)}. An agent that follows "
+            "its own estimate is outside the hypotheses, since its inputs depend on earlier noise: its rate is "
+            "measured, not judged."
         )
     return finding
 

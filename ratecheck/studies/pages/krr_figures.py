@@ -37,5 +37,5 @@ def error_figure(outcomes: Iterable[tuple[str, Outcome]], title: str, ylabel: st
             outcome.series.errors,
             f"{label}: slope {number(outcome.record()['slope'])}",
         )
-    legend(axes, loc="lower left")
+    legend(axes)
     return axes

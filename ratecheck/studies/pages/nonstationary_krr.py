@@ -14,6 +14,11 @@ from ratecheck.text import counted, estimate, number
 from ratecheck.theory import krr
 
 BANDS = "Bands hold the middle 90% of runs."
+TENT = (
+    r"The theorem says nothing at $\alpha = 0$ or in the grey range. With eigenvalues $\lambda_j \asymp j^{-b}$, its "
+    r"first branch is sharp, and its second only as $b \to 1$. Past the sharp curve's peak the variance term sets the "
+    r"rate in the end, but with little noise the bias can hide it up to the horizon."
+)
 PROBLEMS = (
     r"The hard problem is the Brownian kernel, $b = 2$, with $\mu = \sum_j \lambda_j^r c_j \phi_j$, $c_j^2 \approx "
     r"1/j$ up to $j = 2^{36}$ and $\sup|\mu| = 1$, so it is no smoother than $r$ says. The noisy problem is the same "
@@ -91,8 +96,9 @@ def _finding(result: StudyResult, rates: list[Outcome]) -> list[str]:
             f"{counted(len(_values(first_branch, 'densities')), 'density sequence')}."
         )
     finding.append(
-        f"The bias bound (17) {tally(result.select(krr.BIAS.id))}. The variance bound (24) omits the noise: as printed "
-        f"it {tally(result.select(krr.VARIANCE.id))}, and corrected it {tally(result.select(krr.VARIANCE_CORRECTED.id))}."
+        f"The bias bound (17) {tally(result.select(krr.BIAS.id))}. The variance bound (24) omits the noise: "
+        f"as printed it {tally(result.select(krr.VARIANCE.id))}, "
+        f"and corrected it {tally(result.select(krr.VARIANCE_CORRECTED.id))}."
     )
     return finding
 
@@ -115,9 +121,7 @@ def _tent_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
         for source in _values(family, "source"):
             outcomes = _among(family, source=source)
             b = design.SETUPS[problems[0]].make(source, result.settings["cells"]).space.decay
-            axes = new_axes(
-                "α", "rate of the RKHS error (higher is faster)", f"r = {source:g}, eigenvalues j^−{b:g}"
-            )
+            axes = new_axes("α", "rate of the RKHS error (higher is faster)", f"r = {source:g}, b = {b:g}")
             decays = np.linspace(0, max(0.6, *_values(outcomes, "decay")) + 0.02, 311)
             axes.axvspan(0.5, decays[-1], color="#f0f0f0", zorder=0)
             inside = decays[decays <= 0.5]
@@ -137,14 +141,8 @@ def _tent_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
                 )
             axes.set(xlim=(-0.015, decays[-1]), ylim=(max(axes.get_ylim()[0], -0.03), None))
             legend(axes, loc="upper left")
-            caption = (
-                "With eigenvalues this close to 1/j, the second branch of the paper's bound is nearly attained."
-                if problems == ("rough",)
-                else "Points are minus the slope over the last two decades. The theorem says nothing at α = 0 or in the "
-                "grey range. Past the sharp curve's peak, little noise can hide the variance up to the horizon."
-            )
-            charts.append(Chart(axes, caption))
-    return charts
+            charts.append(Chart(axes, "Points are minus the slope over the last two decades."))
+    return [prose(TENT), *charts] if charts else []
 
 
 def _sequence_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
