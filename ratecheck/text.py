@@ -43,7 +43,8 @@ def without_latex(text: str) -> str:
 
     def spelt(match: re.Match[str]) -> str:
         latex = re.sub(r"([_^])\{([^{}]*)\}", r"\1(\2)", match[1] or match[2]).replace(r"\Vert", "‖")
-        return LatexNodes2Text(strict_latex_spaces=True).latex_to_text(latex)
+        latex = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", latex)
+        return re.sub(r" *([<>=≤≥→]) *", r" \1 ", LatexNodes2Text().latex_to_text(latex))
 
     return MATHS.sub(spelt, text)
 

@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from ratecheck.inference.result import HOLDING
 from ratecheck.report.checks import check_blocks
 from ratecheck.report.page import Block, Code, Facts, Page, Section, Statement, Table
+from ratecheck.runner.result import LOGS_MARK, LOGS_NOTE, Outcome, StudyResult
 from ratecheck.text import MISSING, counted, describe, setting
-
-if TYPE_CHECKING:
-    from ratecheck.runner import Outcome, StudyResult
 
 MOST_CHARTED = 24  # checks drawn on a standard page; the table has them all
 MOST_TRACEBACKS = 10
@@ -34,7 +31,7 @@ VERDICTS = {
 }
 
 
-def tally(outcomes: Iterable["Outcome | str"]) -> str:
+def tally(outcomes: Iterable[Outcome | str]) -> str:
     """A phrase to follow a claim's name, such as "holds in 5 of 6 checks (5 tight, 1 inconclusive)"."""
     verdicts = (outcome if isinstance(outcome, str) else outcome.verdict for outcome in outcomes)
     counts = Counter(verdict for verdict in verdicts if verdict not in (None, "not_applicable"))
@@ -50,7 +47,7 @@ def tally(outcomes: Iterable["Outcome | str"]) -> str:
 
 
 def study_page(
-    result: "StudyResult",
+    result: StudyResult,
     title: str,
     finding: Sequence[str],
     sections: Sequence[Section],
@@ -72,7 +69,7 @@ def study_page(
     return Page(title, [*finding, *_warnings(result)], [*before, *sections, *after])
 
 
-def default_page(result: "StudyResult") -> Page:
+def default_page(result: StudyResult) -> Page:
     groups: dict[tuple[str, str], list[Outcome]] = {}
     for outcome in result.outcomes:
         if outcome.claim is not None:
@@ -89,7 +86,7 @@ def default_page(result: "StudyResult") -> Page:
     )
 
 
-def _evidence(outcome: "Outcome") -> Section:
+def _evidence(outcome: Outcome) -> Section:
     labels = (
         describe(outcome.parameters),
         f"{outcome.question.statistic} {outcome.series.metric}",
@@ -104,7 +101,7 @@ def _evidence(outcome: "Outcome") -> Section:
     return Section(title, [Facts(shown), *charts])
 
 
-def _warnings(result: "StudyResult") -> list[str]:
+def _warnings(result: StudyResult) -> list[str]:
     controls = [o for o in result.outcomes if o.is_control and o.verdict != "not_applicable"]
     warnings = []
     if controls:
@@ -117,7 +114,7 @@ def _warnings(result: "StudyResult") -> list[str]:
     return warnings
 
 
-def _verdict_blocks(result: "StudyResult") -> list[Block]:
+def _verdict_blocks(result: StudyResult) -> list[Block]:
     by_claim: dict[str | None, list[Outcome]] = {name: [] for name in result.claims}
     for outcome in result.outcomes:
         by_claim.setdefault(outcome.claim if outcome.claim in by_claim else None, []).append(outcome)
@@ -129,10 +126,14 @@ def _verdict_blocks(result: "StudyResult") -> list[Block]:
             blocks.append(Table(table, title, folded=len(result.outcomes) > 100 and bool(blocks)))
     reasons = result.table().drop(columns=["bound", "envelope slope", "slope", "exponent"], errors="ignore")
     reasons["reason"] = [outcome.reason or MISSING for outcome in result.outcomes]
-    return [*blocks, Table(reasons, "The reason for each verdict", folded=True), Facts(VERDICTS)]
+    return [
+        *blocks,
+        Table(reasons, "The reason for each verdict", folded=True),
+        Facts({**VERDICTS, LOGS_MARK: LOGS_NOTE}),
+    ]
 
 
-def _failure_blocks(result: "StudyResult") -> list[Block]:
+def _failure_blocks(result: StudyResult) -> list[Block]:
     blocks: list[Block] = [
         "To debug one, call study.replay(REPLICATE, seed=SEED, **parameters). results.json lists them all."
     ]
@@ -143,7 +144,7 @@ def _failure_blocks(result: "StudyResult") -> list[Block]:
     return blocks
 
 
-def _method_blocks(result: "StudyResult") -> list[Block]:
+def _method_blocks(result: StudyResult) -> list[Block]:
     counts = sorted({len(series.errors) for series in result.series})
     looks = max((outcome.question.looks for outcome in result.outcomes), default=1)
     facts = {name: setting(value) for name, value in result.settings.items() if value is not None}

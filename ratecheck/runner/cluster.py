@@ -1,5 +1,6 @@
 """joblib's Dask backend, fitted to long runs on clusters that grow and lose workers."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -39,4 +40,6 @@ def connect(address: str) -> Iterator[DaskDistributedBackend]:
     except (OSError, ValueError) as error:
         raise ValueError(f"scheduler: no Dask scheduler answers at {address} ({error})") from error
     with client:
+        if not client.nthreads():
+            print(f"The cluster at {address} has no workers yet; waiting for them.", file=sys.stderr)
         yield _Backend(client=client)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ratecheck.runner.result import CURVE_COLUMNS, Series, StudyResult
 from ratecheck.text import spreadsheet_text
@@ -45,9 +44,8 @@ def describe_curves(series: Iterable[Series]) -> list[dict[str, Any]]:
 
 
 def read_curves(path: Path, contents: Sequence[dict[str, Any]], checksum: str) -> list[Series]:
-    errors = pd.read_csv(path, usecols=["error"], dtype=float, float_precision="round_trip")[
-        "error"
-    ].to_numpy()
+    layout = {"delimiter": ",", "quotechar": '"', "comments": None, "encoding": "utf-8"}
+    errors = np.loadtxt(path, skiprows=1, usecols=-1, ndmin=1, **layout)  # type: ignore[call-overload]
     if checksum_of([errors]) != checksum:
         raise ValueError(
             f"{path} is not the file that results.json describes; each run's own pair is in runs/"

@@ -26,6 +26,8 @@ _MEASURES = (
     "exponent",
     "exponent_interval",
 )
+LOGS_MARK = "†"
+LOGS_NOTE = "The exponent after the claim's log factors have been divided out."
 _FAILURES_PRINTED = 5
 
 
@@ -198,7 +200,9 @@ class StudyResult:
         return pd.concat([labels[varying], measures.loc[:, (measures != MISSING).any()]], axis=1)
 
     def __str__(self) -> str:
-        lines = [self.table().to_string(index=False), *map(str, self.failures[:_FAILURES_PRINTED])]
+        table = self.table().to_string(index=False)
+        lines = [table, *[f"{LOGS_MARK} {LOGS_NOTE}"] * (LOGS_MARK in table)]
+        lines += map(str, self.failures[:_FAILURES_PRINTED])
         if len(self.failures) > _FAILURES_PRINTED:
             lines.append(f"… and {len(self.failures) - _FAILURES_PRINTED} more kinds of failure")
         if self.folder is not None:
@@ -216,11 +220,12 @@ class StudyResult:
 
 def _table_row(outcome: Outcome) -> dict[str, str]:
     record, rate = outcome.record(), outcome.question.rate
+    divided = outcome.fit is not None and outcome.fit.exponent is not None and outcome.fit.log_power != 0
     return {
         "bound": str(Rate(**{**rate, "envelope": None})) if rate else MISSING,
         "envelope slope": number(record["envelope_slope"]) if rate and rate["envelope"] else MISSING,
         "slope": estimate(record["slope"], record["slope_interval"]),
-        "exponent": estimate(record["exponent"], record["exponent_interval"]),
+        "exponent": estimate(record["exponent"], record["exponent_interval"]) + LOGS_MARK * divided,
         "verdict": outcome.verdict or MISSING,
     }
 

@@ -133,9 +133,15 @@ class Study:
             raise ValueError(f"replay: {cell} matches {len(found)} cells of the grid; it must name one")
         group, lane = found[0]
         simulator = Simulator(self.simulate, group, whole_number("seed", seed, 0))
+        replicate = whole_number("replicate", replicate, 0)
         with one_blas_thread():
-            metrics = simulator(whole_number("replicate", replicate, 0), [lane])
-        metrics = {name: errors.reshape(-1) for name, errors in metrics.items()}
+            try:  # as a run does: every lane together, and a lane alone only after an exception
+                metrics, row = simulator(replicate, list(range(len(group.lanes)))), lane
+            except Exception:
+                if len(group.lanes) == 1:
+                    raise
+                metrics, row = simulator(replicate, [lane]), 0
+        metrics = {name: np.atleast_2d(errors)[row] for name, errors in metrics.items()}
         return metrics[DEFAULT_METRIC] if list(metrics) == [DEFAULT_METRIC] else metrics
 
     def _groups(self, replicates: int | None) -> list[Group]:

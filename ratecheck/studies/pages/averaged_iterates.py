@@ -64,7 +64,11 @@ def page(result: StudyResult) -> Page:
 def _finding(result: StudyResult) -> list[str]:
     printed = result.select(ogd.PROPOSITION_19.id)
     refuted = sorted({o.parameters["theta"] for o in printed if o.verdict == "violated"})
-    where = f" It is violated at θ = {setting(refuted)}." if refuted else ""
+    where = (
+        f" It is violated at θ = {setting(refuted)}; nearer ½, its log factor hides the gap."
+        if refuted
+        else ""
+    )
     finding = [
         f"Theorem 5, on the step-weighted average, {tally(result.select(ogd.THEOREM_5.id))}. Proposition 19, on "
         f"the uniform average, is false as printed: it {tally(printed)}.{where} With the term that its proof "
@@ -103,7 +107,8 @@ def _refutations(result: StudyResult) -> list[Block]:
             x = outcome.series.x
             ratio = outcome.series.errors.mean(axis=0) * np.sqrt(x) / np.log(2 * x) ** 1.5
             axes.plot(x, ratio, label=f"{figures.steps_label(outcome)}: {outcome.verdict}")
-        legend(axes, loc="upper left")
+        axes.set_ylim(bottom=axes.get_ylim()[0] / 3)  # room for the legend
+        legend(axes, loc="lower left", ncols=2)
         charts.append(
             Chart(axes, prose(r"The error over $T^{-1/2} \log^{3/2} 2T$. A true bound keeps it bounded."))
         )

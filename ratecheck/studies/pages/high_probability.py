@@ -12,9 +12,10 @@ from ratecheck.theory import ogd
 # The claim, what it bounds, and the c and p of its bound log^p(cT/δ).
 BOUNDS = (
     (ogd.PROPOSITION_6, "largest ‖f_t − f_H‖²", 1, 1.0),
-    (ogd.THEOREM_5_SUM, "Σ η_t X_t", 2, 1.5),
+    (ogd.THEOREM_5_SUM, "sum of η_t X_t", 2, 1.5),
 )
 DELTAS = np.array([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001])
+TAIL_STARTS = 0.1
 METHOD = (
     r"The noisy problem is the hard one with a target a tenth the size and noise four times as wide, so that the "
     r"noise drives the distance from $f_H$. On the hard problem that distance falls from the start, and its maximum "
@@ -28,6 +29,7 @@ def page(result: StudyResult) -> Page:
     in_time: list[Block] = []
     in_delta: list[Block] = []
     rows = []
+    smallest = _deltas(result.series[0])[-1]
     for claim, quantity, factor, power in BOUNDS:
         cells: dict[int, list[Outcome]] = {}
         for outcome in result.select(claim.id):
@@ -40,29 +42,30 @@ def page(result: StudyResult) -> Page:
                 f"Quantiles with 95% bands. Here {claim.id} {tally(o for cell in chosen for o in cell)}."
             )
             in_time.append(Chart(_time_figure(chosen, title, quantity), caption))
-            caption = "At the horizon, with 95% intervals. Dashed: the bound's growth from the median on."
+            caption = (
+                "At the horizon, with 95% intervals. Dashed: the bound, with the least constant that fits."
+            )
             in_delta.append(Chart(_delta_figure(chosen, title, quantity, factor, power), caption))
-        rows += [_growth(outcomes[0], factor, power) for outcomes in cells.values()]
+        rows += [_growth(cell[0], power) for cell in cells.values() if smallest < TAIL_STARTS]
 
     finding = [
         f"Proposition 6, that the iterates stay bounded up to a logarithm, {tally(result.select(BOUNDS[0][0].id))}. "
         f"Theorem 5's bound on the weighted sum of the risks {tally(result.select(BOUNDS[1][0].id))}."
     ]
-    table = pd.DataFrame(rows)
     if rows:
-        smallest = _deltas(result.series[0])[-1]
-        finding.append(
-            f"From δ = 0.5 down to δ = {smallest:g}, the quantiles grow by factors of "
-            f"{table['quantile grows by'].min():.2f} to {table['quantile grows by'].max():.2f}, and the bounds by "
-            f"{table['bound grows by'].min():.2f} to {table['bound grows by'].max():.2f}. A quantile may outgrow "
-            "its bound over a range of δ without breaking it, since the bound's constant is not known."
+        table = pd.DataFrame(rows)
+        steepest = table.groupby("claim")["measured power"].max()
+        powers = "; ".join(
+            f"{steepest[claim.id]:.2f} for the {quantity}, whose bound has {power:g}"
+            for claim, quantity, _, power in BOUNDS
+            if claim.id in steepest
         )
-    sections = [
-        Section("Growth in T", in_time),
-        Section(
-            "Growth in log(1/δ)", [*in_delta, Table(table.round(2), "From the median to the smallest δ.")]
-        ),
-    ]
+        finding.append(
+            f"From δ = {TAIL_STARTS:g} down to {smallest:g}, the quantiles grow as a power of log(1/δ). "
+            f"The largest power seen is {powers}."
+        )
+        in_delta.append(Table(table, "Growth as a power of log(1/δ), between the two ends of the tail."))
+    sections = [Section("Growth in T", in_time), Section("Growth in log(1/δ)", in_delta)]
     title = "High-probability bounds for kernel online gradient descent"
     return study_page(
         result, title, finding, sections, notation=[prose(ogd.NOTATION)], method=[prose(METHOD)]
@@ -87,7 +90,7 @@ def _time_figure(cells: list[list[Outcome]], title: str, quantity: str) -> Axes:
             if outcome.fit is not None:
                 label = f"{_cell_label(outcome)}, {outcome.question.statistic}"
                 colour["color"] = draw_curve(axes, outcome.fit, label, linestyle=style, **colour)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     if cells:
         legend(axes, loc="lower right", ncols=2)
     return axes
@@ -111,17 +114,19 @@ def _delta_figure(cells: list[list[Outcome]], title: str, quantity: str, factor:
         )
         bound = np.log(factor * outcome.series.x[-1] / deltas) ** power
         axes.plot(
-            -np.log(deltas), bound * quantiles[0] / bound[0], "--", linewidth=1, color=drawn[0].get_color()
+            -np.log(deltas), bound * (quantiles / bound).max(), "--", linewidth=1, color=drawn[0].get_color()
         )
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     if cells:
         legend(axes, loc="lower right")
     return axes
 
 
-def _growth(outcome: Outcome, factor: int, power: float) -> dict[str, object]:
-    ends = _deltas(outcome.series)[[0, -1]]
-    median, extreme = np.quantile(outcome.series.errors[:, -1], 1 - ends)
-    loose, tight = np.log(factor * outcome.series.x[-1] / ends) ** power
+def _growth(outcome: Outcome, power: float) -> dict[str, object]:
+    """The power of log(1/δ) that joins the quantiles at the two ends of the tail."""
+    ends = np.array([TAIL_STARTS, _deltas(outcome.series)[-1]])
+    rise = np.diff(np.log(np.quantile(outcome.series.errors[:, -1], 1 - ends))) / np.diff(
+        np.log(-np.log(ends))
+    )
     labels = {"claim": outcome.claim, "problem": outcome.parameters["problem"], "cell": _cell_label(outcome)}
-    return {**labels, "quantile grows by": extreme / median, "bound grows by": tight / loose}
+    return {**labels, "measured power": round(float(rise[0]), 2), "bound's power": power}

@@ -144,7 +144,8 @@ def _side_charts(easy: list[Outcome], atom: list[Outcome]) -> list[Block]:
         (
             atom,
             "Noise with an atom at zero",
-            "At one θ, the Hölder exponent itself now sets the rate. Dashed: the bound.",
+            "The atom makes the risk grow as |f − f_H|^(1+α), not as a square, so α acts on the problem itself. "
+            "The curves compare α at one θ, beside the bound (dashed).",
         ),
     ]
     return [

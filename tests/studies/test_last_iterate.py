@@ -1,0 +1,124 @@
+import json
+import shlex
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ratecheck import studies
+from ratecheck.cli import main as ratecheck
+from ratecheck.studies.command import main, make_study
+from ratecheck.studies.settings import checkpoints
+
+HOLDERS = (0.25, 0.5, 0.75, 1.0)
+TINY = ["--horizon", "1e3", "--replicates", "4", "--holder", "0.5", "--theta", "0.6,4/5"]
+
+
+@pytest.fixture(scope="module", params=HOLDERS)
+def at_best_theta(request, fresh_seed):
+    holder = request.param
+    study = make_study(
+        "last_iterate", replicates=40, holder=[holder], theta=[2 / (2 + holder)], problem=["hard"]
+    )
+    return 2 / (2 + holder), study.run(seed=fresh_seed, out=None)
+
+
+def test_the_slope_is_within_003_of_that_of_the_inverse_step_sum(at_best_theta):
+    theta, result = at_best_theta
+    (mean,) = result.select("ogd.corollary8", statistic="mean")
+    x = mean.series.x[mean.series.x >= 10**4]
+    step_sums = np.cumsum(np.arange(1.0, 10**6 + 1) ** -theta)[x - 1]
+    expected = -np.polyfit(np.log(x), np.log(step_sums), 1)[0]
+    low, high = mean.fit.slope_interval
+    assert mean.fit.window == (10**4, 10**6)
+    assert mean.record()["envelope_slope"] == pytest.approx(expected)
+    assert mean.fit.slope == pytest.approx(expected, abs=0.03)
+    assert low < mean.fit.slope < high < low + 0.03
+
+
+def test_the_claims_hold_and_one_too_fast_by_a_quarter_is_violated(at_best_theta):
+    theta, result = at_best_theta
+    assert [
+        result.select(claim, statistic="mean")[0].holds for claim in ("ogd.corollary8", "ogd.theorem7")
+    ] == [True] * 2
+    (control,) = result.select("control.too_fast", statistic="mean")
+    assert (control.check.rate.exponent, control.check.rate.log_power) == (pytest.approx(theta - 1.25), 0)
+    assert control.verdict == "violated"
+    assert result.exit_status == 0
+
+
+def test_the_default_grid_has_the_best_theta_and_one_where_the_corollary_is_silent():
+    cells = [cell for cell in make_study("last_iterate").grid if cell["problem"] == "hard"]
+    for holder in HOLDERS:
+        thetas = {cell["theta"] for cell in cells if cell["holder"] == holder}
+        assert len(thetas) >= 6
+        assert 2 / (2 + holder) in thetas
+        assert min(thetas) <= 1 / (1 + holder)
+
+
+def test_the_command_writes_a_report_that_its_own_command_reproduces(tmp_path, capsys):
+    assert main("last_iterate", [*TINY, "--seed", "7", "--jobs", "2", "--out", str(tmp_path / "a")]) == 0
+    printed = capsys.readouterr().out
+    assert "not_applicable" in printed
+    assert printed.endswith(f"Report: {tmp_path / 'a' / 'index.html'}\n")
+    page = (tmp_path / "a" / "index.html").read_text()
+    assert "attains only the T^(θ−1) branch" in page
+    assert "<math" in page
+
+    command = shlex.split(json.loads((tmp_path / "a" / "results.json").read_text())["command"])
+    assert main("last_iterate", [*command[3:], "--jobs", "1", "--out", str(tmp_path / "b")]) == 0
+    assert ratecheck(["report", str(tmp_path / "b")]) == 0
+    for name in ("curves.csv", "results.json", "index.html"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
+def test_a_longer_horizon_extends_a_shorter_one():
+    def errors(horizon):
+        study = make_study("last_iterate", horizon=horizon, loss=["logistic"], theta=[0.7], problem=["hard"])
+        return study.replay(3, problem="hard")["last"]
+
+    short = errors(1000)
+    assert np.array_equal(short, errors(10**4)[: len(short)])
+
+
+@pytest.mark.parametrize("horizon", [100, 101, 120, 999, 31_623, 10**6])
+def test_checkpoints_end_at_the_horizon_with_no_sliver(horizon):
+    x = checkpoints(horizon)
+    assert (x[0], x[-1]) == (10, horizon)
+    assert (x[1:] / x[:-1]).min() > 1.2
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (["--theta", "-0.1"], "--theta -0.1"),
+        (["--theta", "nan"], "--theta nan"),
+        (["--holder", "0"], "--holder 0"),
+        (["--holder", "0.5", "1.5"], "--holder 1.5"),
+        (["--holder", "0.5", "--loss", "huber"], "holder must be 1"),
+        (["--loss", "hinges"], "'hinges'"),
+        (["--replicates", "1"], "--replicates 1"),
+        (["--replicates", "2.5"], "--replicates 2.5"),
+        (["--horizon", "1e10"], "horizon 10,000,000,000"),
+        (["--jobs", "0"], "jobs"),
+        (["--seed", "-1"], "seed"),
+        (["--config", "absent.toml"], "absent.toml"),
+        (["--config", "typo.toml"], "--replicate 4: is not a setting"),
+        (["--out", "typo.toml/report"], "out: cannot write"),
+    ],
+)
+def test_a_bad_option_gets_one_line_and_status_2(options, named, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "typo.toml").write_text("replicate = 4")
+    assert main("last_iterate", options) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert named in line
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+@pytest.mark.parametrize("name", studies.NAMES)
+def test_every_study_has_a_valid_and_larger_publication_size(name):
+    chosen = tomllib.loads((Path(__file__).parents[2] / "studies" / f"{name}.toml").read_text())
+    chosen.pop("seed", None)
+    assert make_study(name, **chosen).settings["replicates"] > make_study(name).settings["replicates"]

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from ratecheck.studies.command import make_study
+
+
+def run(name, seed, **settings):
+    result = make_study(name, **settings).run(seed=seed, out=None)
+    assert not result.violations
+    assert not result.failures
+    return result
+
+
+@pytest.fixture(scope="module")
+def averaged(fresh_seed):
+    return run("averaged_iterates", fresh_seed, replicates=64, holder=[1.0], theta=[0.55, 0.6, 0.7, 0.8])
+
+
+@pytest.mark.parametrize("theta", [0.55, 0.6, 0.7, 0.8])
+def test_the_weighted_average_follows_the_inverse_step_sum(averaged, theta):
+    (outcome,) = averaged.select("ogd.theorem5", theta=theta, statistic="mean")
+    low, high = outcome.fit.slope_interval
+    assert outcome.holds
+    assert outcome.fit.slope == pytest.approx(outcome.check.envelope_slope, abs=0.03)
+    assert low < outcome.fit.slope < high < low + 0.03
+
+
+def test_proposition_19_is_violated_and_its_correction_holds(averaged):
+    def verdict(claim):
+        return averaged.select(claim, theta=0.8, statistic="mean")[0]
+
+    assert verdict("ogd.proposition19").verdict == "violated"
+    assert verdict("ogd.proposition19.corrected").holds
+    assert verdict("control.too_fast").verdict == "violated"
+
+
+def test_the_noiseless_counterexample_tends_to_two_over_pi_squared(averaged):
+    (outcome,) = averaged.select("ogd.proposition19", problem="constant", statistic="mean")
+    assert outcome.series.errors[0, -1] == pytest.approx(2 / np.pi**2, rel=1e-4)
+    assert outcome.verdict == "violated"
+
+
+def test_steps_converge_where_proven_and_stall_when_summable(fresh_seed):
+    result = run("step_sizes", fresh_seed, replicates=32, horizon=10**5, holder=[1.0])
+    verdicts = {round(o.parameters["theta"], 2): o.verdict for o in result.select("ogd.theorem1")}
+    assert [theta for theta, verdict in verdicts.items() if verdict == "consistent"] == [0.42, 0.5, 0.75, 1]
+    assert [theta for theta, verdict in verdicts.items() if verdict == "not_applicable"] == [
+        0.23,
+        0.33,
+        1.5,
+        2,
+    ]
+    assert all(o.holds == (o.parameters["theta"] <= 1) for o in result.select("ogd.proposition11"))
+    for theta in (1.5, 2.0):
+        (stalled,) = result.select("ogd.theorem2", theta=theta)
+        assert stalled.holds
+        assert stalled.fit.slope == pytest.approx(0, abs=0.005)
+        assert stalled.fit.curve[-1] > stalled.question.bound[-1] > 0.01
+    (holder_loss,) = result.select("control.floor_without_smoothness")
+    assert holder_loss.verdict == "violated"
+    assert holder_loss.series.errors[0, -1] < 1e-15
+
+
+def test_every_path_falls_unless_the_steps_are_summable(fresh_seed):
+    result = run("almost_sure", fresh_seed, replicates=32, holder=[0.5], theta=[0.8, 1.5])
+    for claim in ("ogd.theorem3", "ogd.theorem4"):
+        assert result.select(claim, theta=0.8, statistic="median")[0].holds
+    assert result.select("control.too_fast", statistic="median")[0].verdict == "violated"
+    falling, stalled = (result.select_series(metric="tail_supremum", theta=t)[0].errors for t in (0.8, 1.5))
+    assert (falling[:, -1] < 0.6 * falling[:, -13]).all()
+    assert (stalled[:, -1] > 0.9 * stalled[:, -13]).all()
+
+
+def test_the_quantiles_grow_no_faster_than_their_logarithms(fresh_seed):
+    result = run("high_probability", fresh_seed, replicates=1000, theta=[0.8])
+    for claim in ("ogd.proposition6", "ogd.theorem5"):
+        assert result.select(claim, problem="noisy", statistic="q0.9")[0].holds
+    assert {outcome.question.statistic for outcome in result.outcomes} == {"q0.9", "q0.99"}
+    assert result.select("control.shrinking_sum", statistic="q0.9")[0].verdict == "violated"

@@ -1,0 +1,57 @@
+import json
+import re
+
+import pytest
+
+from ratecheck.cli import main
+from ratecheck.studies.suite import merge
+
+PAPERS_CLAIMS = {
+    *(f"ogd.theorem{number}" for number in (1, 2, 3, 4, 5, 7)),
+    *(f"ogd.proposition{number}" for number in (6, 11, 19, "19.corrected")),
+    *(f"ogd.lemma{number}" for number in (9, 10, 13, 17)),
+    *("ogd.corollary8", "ogd.self_bounding", "ogd.descent"),
+    *(
+        f"krr.{name}"
+        for name in ("consistency", "bias", "variance", "variance.corrected", "rate", "experiment")
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory, fresh_seed):
+    folder = tmp_path_factory.mktemp("suite")
+    status = main(["suite", "--quick", "--seed", str(fresh_seed), "--out", str(folder)])
+    claims = json.loads((folder / "results.json").read_text())["claims"]
+    return status, folder, {claim["claim"]: claim for claim in claims}
+
+
+def test_every_claim_of_both_papers_is_judged_and_only_the_errata_fail(suite):
+    status, _, claims = suite
+    assert status == 0
+    assert claims.keys() >= PAPERS_CLAIMS
+    failing = {
+        name for name in PAPERS_CLAIMS if claims[name]["verdict"] not in ("tight", "faster", "consistent")
+    }
+    assert failing == {name for name in PAPERS_CLAIMS if claims[name]["erratum"]}
+    assert failing == {"ogd.proposition19", "krr.variance"}
+    assert {claim["verdict"] for claim in claims.values() if claim["known_false"]} == {"violated"}
+
+
+def test_every_link_leads_to_its_evidence_and_no_page_needs_the_network(suite):
+    _, folder, claims = suite
+    index = (folder / "index.html").read_text()
+    for target in (target for claim in claims.values() for target in claim["evidence"]):
+        path, anchor = target.split("#")
+        assert f'href="{target}"' in index
+        assert f'id="{anchor}"' in (folder / path).read_text()
+    for page in folder.glob("*/index.html"):
+        assert not re.search(r'(src|href)="(?!data:|#)', page.read_text())
+
+
+def test_one_violation_in_any_study_decides_a_claims_row():
+    row = {"claim": "c", "statement": "s", "erratum": None, "known_false": False, "evidence": "a"}
+    (merged,) = merge(
+        [{**row, "verdicts": ["tight"] * 9}, {**row, "verdicts": ["not_applicable", "violated"]}]
+    )
+    assert (merged["verdict"], merged["evidence"]) == ("violated", ["a", "a"])
