@@ -6,10 +6,10 @@ import numpy as np
 
 from ratecheck.inference.analysis import Analysis
 from ratecheck.inference.estimate import Estimate, Range
-from ratecheck.inference.table import SLOWEST_DRIFT
 
 # The interval narrows more slowly than 1/√replicates, because less noise also uncovers more transients.
 REPLICATE_POWER = 2.5
+DRIFT_RATE = 1 / 3  # the transient that widens the interval is taken to fade like x^−DRIFT_RATE
 SAFETY = 1.3  # the estimate itself will move
 MOST_SHRINKAGE = 12.0  # beyond this any figure is a guess
 SAMPLING_SHARE = 0.1  # of the half-width; below it more replicates barely help
@@ -36,11 +36,11 @@ def what_would_settle(analysis: Analysis, estimate: Estimate, claimed: float, to
     if isinstance(estimate, Range):
         further = max(np.log(shrinkage), u[-1] - u[-2])  # the next order of error fades like 1/x
     else:
-        further = min(np.log(shrinkage) / SLOWEST_DRIFT, (u[-1] - u[0]) * (shrinkage - 1))
+        further = min(np.log(shrinkage) / DRIFT_RATE, (u[-1] - u[0]) * (shrinkage - 1))
     horizon = float(f"{np.exp(analysis.direction * min(u[-1] + max(further, np.log(2)), 700)):.1g}")
     reach = f"data {'up' if analysis.direction > 0 else 'down'} to x ≈ {horizon:g}"
 
-    replicates, count = None, len(analysis.sample.values)
+    replicates, count = None, analysis.replicates
     sampling_error = analysis.exponents.sampling_error if analysis.exponents else 0.0
     if count > 1 and 2 * sampling_error > SAMPLING_SHARE * (high - low) / 2:
         replicates = 2 ** int(np.ceil(np.log2(count * shrinkage**REPLICATE_POWER)))

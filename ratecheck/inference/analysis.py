@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ratecheck.inference import options
+from ratecheck.inference import options, richardson
 from ratecheck.inference.estimate import Estimate
 from ratecheck.inference.exponent import Exponents, estimate_exponents
 from ratecheck.inference.rate import Rate
-from ratecheck.inference.sample import Sample, read_sample
-from ratecheck.inference.screen import Screen, screen
+from ratecheck.inference.sample import read_sample
+from ratecheck.inference.screen import Screen, screen_points, screen_values
+from ratecheck.inference.shapes import geometric_slope
 from ratecheck.inference.slope import Slope, window_slope
 from ratecheck.inference.statistic import Curve, quantile_level, summarise
+
+FLAT = 0.15  # an exponent's interval must be narrower than ± this to say that the curve ends flat
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,19 @@ class Reading:
 class Analysis:
     """Arrays run towards the limit, and exponents are in u = ±log x, where larger always means slower."""
 
-    sample: Sample
+    replicates: int
+    sampling: str | None
+    notes: tuple[str, ...]
     statistic: str
     limit: str
     form: Rate  # only its log factors and the bend of its envelope are used
-    floor: float | str | None
     slope_window: options.Window | None
-    curve: Curve
+    curve: Curve  # less `subtracted`
     u: np.ndarray
     screen: Screen
+    subtracted: float | None  # a floor that was given or extrapolated
+    fit_floor: bool
+    differenced: float | None  # the rough exponent, if the floor must be cancelled by taking differences
 
     @property
     def direction(self) -> int:
@@ -45,50 +53,75 @@ class Analysis:
 
     @cached_property
     def usable(self) -> Curve:
-        return self.curve[self.screen.used]
+        return self.curve if self.screen.used.all() else self.curve[self.screen.used]
 
     @cached_property
     def slope(self) -> Slope | None:
         curve = self.usable
         if self.slope_window:
             curve = curve[(self.slope_window[0] <= curve.x) & (curve.x <= self.slope_window[1])]
-        return self.slope_over(curve)
-
-    def slope_over(self, curve: Curve) -> Slope | None:
-        if len(curve) < 2 or "NaN or infinite" in self.screen.reasons:
+        if len(curve) < 2 or self.screen.failed:
             return None
-        slope = window_slope(curve, self.sample.sampling == "independent")
-        return replace(slope, error=0.0) if self.screen.obstacle and self.screen.used.sum() > 2 else slope
+        slope = window_slope(curve, self.sampling == "independent")
+        # What rules out an exponent for three points or more also spoils the slope's interval.
+        return replace(slope, error=0.0) if self.screen.obstacle and len(self.usable) > 2 else slope
+
+    @cached_property
+    def _power_law(self) -> tuple[Curve, np.ndarray]:
+        """The curve that should follow a power law, and its u."""
+        curve, u = self.usable, self.u[self.screen.used]
+        return (curve, u) if self.differenced is None else richardson.differences(curve, u, self.differenced)
+
+    @cached_property
+    def geometric(self) -> float | None:
+        """The last local slope, if the curve falls faster than any power."""
+        return None if self.screen.obstacle else geometric_slope(*self._power_law)
 
     @cached_property
     def _forms(self) -> list[tuple[bool, bool]]:
-        envelopes = (False, True) if self.form.envelope else (False,)
-        return [
-            (logs, bent)
-            for logs in ((False, True) if self.form.log_power else (False,))
-            for bent in envelopes
-        ]
+        logs, envelope = self.form.log_power != 0, self.form.envelope is not None
+        return list(product(sorted({False, logs}), sorted({False, envelope})))
 
     @cached_property
     def exponents(self) -> Exponents | None:
-        if self.screen.obstacle or self.screen.geometric is not None:
+        if self.screen.obstacle or self.geometric is not None:
             return None
         x = self.usable.x
         log_factor, bend = self.form.log_factor(x), self.log_envelope - self.form.exponent * np.log(x)
         offsets = np.array([logs * log_factor + bent * bend for logs, bent in self._forms])
-        u = self.u[self.screen.used]
-        return estimate_exponents(self.usable, u, offsets, self.sample.sampling, self.floor == "fit")
+        if self.differenced is not None:
+            offsets = (offsets[:, 1:] + offsets[:, :-1]) / 2
+        return estimate_exponents(
+            *self._power_law, offsets, self.sampling, self.fit_floor and self.subtracted is None
+        )
 
     @cached_property
     def log_envelope(self) -> np.ndarray:
         """At the points in use. The envelope is called with x in increasing order."""
-        return self.form.log_envelope(self.usable.x[:: self.direction])[:: self.direction]
+        return self.form.log_envelope(self.usable.x[:: self.direction].copy())[:: self.direction]
 
     @cached_property
     def readings(self) -> list[Reading]:
         """The plain reading comes first. Empty when there is no exponent."""
         estimates = self.exponents.estimates if self.exponents else ()
         return [Reading(*form, estimate) for form, estimate in zip(self._forms, estimates, strict=False)]
+
+    @property
+    def floor(self) -> float | None:
+        if self.subtracted is not None:
+            return self.subtracted
+        return (
+            self.exponents.floor if self.exponents and (self.fit_floor or self.exponents.levels_off) else None
+        )
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the exponent is near 0 for a curve that did not rise, as it is above a forgotten floor."""
+        if not self.readings or self.stall or self.fit_floor:
+            return False
+        (low, high), values = self.readings[0].estimate.bounds(0.025), self.usable.value
+        rose = values[-1] > values[0] * (1 + 1e-9) + 3 * self.usable.error[-1]
+        return -FLAT < low < 0 < high < FLAT and not rose
 
     @property
     def stall(self) -> str | None:
@@ -112,7 +145,7 @@ def analyse(
     sampling: str | None = None,
 ) -> Analysis:
     quantile_level(statistic)
-    floor = options.read_floor(floor)
+    subtracted, fit_floor = options.read_floor(floor)
     sample = read_sample(x, errors, sampling, standard_errors)
     limit = options.read_limit(limit, sample.x, form)
     window = options.read_window("window", window, sample.x)
@@ -120,9 +153,34 @@ def analyse(
 
     sign = options.direction(limit)
     curve = summarise(sample, statistic)[::sign]
-    if isinstance(floor, float):
-        curve = replace(curve, value=curve.value - floor)
     with np.errstate(divide="ignore"):
         u = sign * np.log(curve.x)
-    outcome = screen(curve, u, statistic=statistic, window=window, has_logs=form.log_power != 0, floor=floor)
-    return Analysis(sample, statistic, limit, form, floor, slope_window, curve, u, outcome)
+    screen = screen_points(curve, u, window, form.log_power != 0)
+
+    differenced = None
+    if (
+        fit_floor
+        and not screen.obstacle
+        and (found := richardson.extrapolate(curve[screen.used], u[screen.used]))
+    ):
+        subtracted, differenced = found.floor, found.exponent
+    if subtracted:
+        curve = replace(curve, value=curve.value - subtracted)
+    screen_values(screen, curve, u, statistic, subtracted, fit_floor and subtracted is None)
+    if fit_floor and not screen.obstacle and screen.used.sum() < richardson.LEAST_POINTS:
+        screen.obstacle = f"fitting a floor needs {richardson.LEAST_POINTS} usable checkpoints"
+    return Analysis(
+        replicates=len(sample.values),
+        sampling=sample.sampling,
+        notes=(*sample.notes, *screen.notes),
+        statistic=statistic,
+        limit=limit,
+        form=form,
+        slope_window=slope_window,
+        curve=curve,
+        u=u,
+        screen=screen,
+        subtracted=subtracted,
+        fit_floor=fit_floor,
+        differenced=differenced,
+    )

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ratecheck.inference import options
+from ratecheck.inference.copies import without_copies
 from ratecheck.inference.fit import RateFit, fit_rate
 from ratecheck.inference.result import Inequality, RateCheck
-from ratecheck.inference.sample import Sample, numbers, read_matrix, read_x, without_copies
+from ratecheck.inference.sample import Sample, numbers, read_matrix, read_x
 from ratecheck.inference.statistic import quantile_level, summarise
 
 # The chance of accusing a bound that holds with equality, shared among checkpoints and looks. Skewed
@@ -59,9 +60,10 @@ def check_bound(
         seen, limits, broken, failed = _every(matrix, present, limits, sign, round_off)
     else:
         limits = np.broadcast_to(limits, points.shape)
-        seen, broken, failed = _beyond_noise(
-            points, matrix, present, limits, sign, statistic, looks, round_off
-        )
+        with np.errstate(invalid="ignore", over="ignore"):  # a bound may be infinite
+            seen, broken, failed = _beyond_noise(
+                points, matrix, present, limits, sign, statistic, looks, round_off
+            )
     with np.errstate(invalid="ignore"):
         slacks = sign * (limits - seen)
 
@@ -92,7 +94,11 @@ def check_bound(
         finding = f"The {side} bound holds at every checkpoint{within}."
     order = np.argsort(points, kind="stable")
     inequality = Inequality(points[order], seen[order], limits[order], side, statistic)
-    fit = _fit(points, np.ma.array(matrix, mask=~present), statistic, slope_window)
+    fit = (
+        None
+        if statistic == "every"
+        else _fit(points, np.ma.array(matrix, mask=~present), statistic, slope_window)
+    )
     return RateCheck(verdict, f"{finding} {where}".strip(), fit, slack=slack, inequality=inequality)
 
 
@@ -123,14 +129,18 @@ def _beyond_noise(
     round_off: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """At each x: the statistic, whether it is significantly past the bound, and whether any run failed."""
-    if len(values) > 1:
-        values, present = without_copies(values, present)
-    curve = summarise(Sample(x, values, present, "independent", None, ()), statistic)
+    redundancy = 1.0
+    if len(values) > 1 and len(x) >= 3:  # shorter rows agree by chance
+        values, present, redundancy = without_copies(values, present)
+    curve = summarise(Sample(x, values, present, "independent", None, (), redundancy), statistic)
     tail, level = ACCUSATION_RATE / (len(x) * looks), quantile_level(statistic)
     bound = bound + sign * (RELATIVE_ROUND_OFF * np.abs(np.nan_to_num(curve.value)) + round_off)
     if level is not None and len(values) > 1:  # the exact sign test
-        past = ((sign * (values - bound) > 0) & present).sum(axis=0)
-        significant = special.bdtrc(past - 1, curve.count, 1 - level if sign > 0 else level) < tail
+        past = ((sign * (values - bound) > 0) & present).sum(axis=0) // redundancy
+        significant = (
+            special.bdtrc(np.minimum(past, curve.count) - 1, curve.count, 1 - level if sign > 0 else level)
+            < tail
+        )
         return curve.value, significant & (curve.failed == 0), curve.failed > 0
     half = -special.stdtrit(np.maximum(curve.count - 1, 1), tail) * curve.error
     nearest = curve.value - sign * half
@@ -139,7 +149,9 @@ def _beyond_noise(
             nearest = np.where(
                 ~curve.signed & (curve.value > 0), curve.value * np.exp(half / curve.value), nearest
             )
-    enough = (curve.count > 1) | (len(values) == 1)
+    # Discrete replicates can all coincide at one checkpoint. That shows no spread, but is only a sign test.
+    has_spread = curve.error > RELATIVE_ROUND_OFF * np.abs(curve.value)
+    enough = has_spread | (0.5**curve.count < tail) | (len(values) == 1)
     return curve.value, (sign * (nearest - bound) > 0) & enough, curve.failed > 0
 
 
@@ -149,6 +161,6 @@ def _fit(
     """The values' own rate, where they have one. It takes no part in the verdict."""
     if len(x) < 3 or x.min() < 0 or len(np.unique(x)) < len(x):
         return None
-    statistic, limit = "mean" if statistic == "every" else statistic, "zero" if x.max() <= 1 else "infinity"
+    limit = "zero" if x.max() <= 1 else "infinity"
     fit = fit_rate(x, values, statistic=statistic, limit=limit, slope_window=slope_window)
     return fit if fit.slope is not None else None

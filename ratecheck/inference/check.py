@@ -74,12 +74,14 @@ def check_convergence(x: ArrayLike, errors: Any, *, looks: int = 1, **options: A
     fit = describe(analysis, analysis.readings[-1] if analysis.readings else None)
     if analysis.screen.obstacle:
         return RateCheck("inconclusive", _no_exponent(analysis), fit)
-    if analysis.screen.stall:
-        return RateCheck("inconclusive", f"The curve {analysis.screen.stall}. {STALL_ADVICE}", fit)
+    if analysis.stall:
+        return RateCheck("inconclusive", f"{_stalled(analysis)} {STALL_ADVICE}", fit)
     if doubt := why_not_falling(analysis, INTERVAL_TAIL / looks):
         reason = f"Convergence is not seen: {doubt}. A longer horizon or more replicates may show it."
         return RateCheck("inconclusive", reason, fit)
-    return RateCheck("consistent", "The curve still falls clearly at the end of the data.", fit)
+    return RateCheck(
+        "consistent", "The curve falls clearly, with no sign of stopping by the end of the data.", fit
+    )
 
 
 def _judge(analysis: Analysis, rate: Rate, tolerance: float, looks: int) -> _Ruling:
@@ -87,29 +89,39 @@ def _judge(analysis: Analysis, rate: Rate, tolerance: float, looks: int) -> _Rul
     vanishes = claimed < 0 or (claimed == 0 and rate.log_power < 0)
     if analysis.screen.obstacle:
         return _Ruling("inconclusive", _no_exponent(analysis))
-    if analysis.screen.geometric is not None:
+    if analysis.geometric is not None:
         return _judge_geometric(analysis, claimed, vanishes)
     if analysis.stall and not vanishes:
         return _judge_stalled_bound(analysis, claimed)
 
-    ruling = _compare(analysis, claimed, tolerance, looks)
-    if ruling.verdict == "violated" or not vanishes:
+    ruling, plain = _compare(analysis, claimed, tolerance, looks), analysis.readings[0]
+    if not vanishes:
         return ruling
-    if analysis.stall:
-        before = _measured(analysis, analysis.readings[0])
+    if ruling.verdict == "violated" and analysis.fit_floor and plain.estimate.bounds(INTERVAL_TAIL)[1] >= 0:
         reason = (
-            f"The curve {analysis.stall}, so it is not seen to vanish. Before that, {before}. {STALL_ADVICE}"
+            f"The floor and the exponent cannot be told apart: {_measured(analysis, plain)}, which allows "
+            "a fall with no floor at all. Pass the floor's value, or extend the data."
         )
-        return _Ruling("inconclusive", reason, analysis.readings[0])
-    plain = analysis.readings[0].estimate
-    if ruling.verdict != "inconclusive" and plain.bounds(ACCUSATION_TAIL / looks)[1] > -plain.resolution:
-        if doubt := why_not_falling(analysis, ACCUSATION_TAIL / looks):
-            reason = (
-                f"The data do not contradict the claim, but it says that the error vanishes, and {doubt}. "
-                "A longer horizon or more replicates may show the fall."
-            )
-            return _Ruling("inconclusive", reason, analysis.readings[0])
+        return _Ruling("inconclusive", reason, plain)
+    if ruling.verdict == "violated" and analysis.is_flat:
+        return replace(ruling, reason=f"{ruling.reason} The curve ends flat. {STALL_ADVICE}")
+    if ruling.verdict == "violated":
+        before = f" That is before the curve {analysis.stall}." if analysis.stall else ""
+        return replace(ruling, reason=ruling.reason + before)
+    if analysis.stall:
+        reason = f"{_stalled(analysis)} Before that, {_measured(analysis, plain)}. {STALL_ADVICE}"
+        return _Ruling("inconclusive", reason, plain)
+    if ruling.verdict != "inconclusive" and (doubt := why_not_falling(analysis, ACCUSATION_TAIL / looks)):
+        reason = (
+            f"The data do not contradict the claim, but it says that the error vanishes, and {doubt}. "
+            "A longer horizon or more replicates may show the fall."
+        )
+        return _Ruling("inconclusive", reason, plain)
     return ruling
+
+
+def _stalled(analysis: Analysis) -> str:
+    return f"The curve {analysis.stall}, so it is not seen to vanish."
 
 
 def _compare(analysis: Analysis, claimed: float, tolerance: float, looks: int) -> _Ruling:
@@ -138,8 +150,8 @@ def _compare(analysis: Analysis, claimed: float, tolerance: float, looks: int) -
     if not within:
         nearest = min(usual, key=lambda row: row[2])[0]
         reason = (
-            f"The data neither support nor contradict the claim: {_measured(analysis, nearest)}, which reaches "
-            f"more than {number(tolerance)} past {claim} on the slow side."
+            f"The data neither support nor contradict the claim: {_measured(analysis, nearest)}, and "
+            f"that interval reaches more than {number(tolerance)} past {claim} on the slow side."
         )
         advice = what_would_settle(analysis, nearest.estimate, claimed, tolerance)
         return _Ruling("inconclusive", reason, plain, advice)
@@ -158,17 +170,16 @@ def _compare(analysis: Analysis, claimed: float, tolerance: float, looks: int) -
             "These data cannot tell tight from faster.",
         )
     if analysis.form.log_power > 0 and all(row[0].logs for row in within):
-        reason = f"{ruling.reason} It holds only through its log factors: without them {_measured(analysis, plain)}."
+        bare = _measured(analysis, plain)
+        reason = f"{ruling.reason} It holds only through its log factors: without them {bare}."
         ruling = replace(ruling, reason=reason)
     return replace(ruling, shown=usual[0][0] if not tight else reading)
 
 
 def _judge_geometric(analysis: Analysis, claimed: float, vanishes: bool) -> _Ruling:
     if analysis.stall and vanishes:
-        return _Ruling(
-            "inconclusive", f"The curve {analysis.stall}, so it is not seen to vanish. {STALL_ADVICE}"
-        )
-    slope = analysis.screen.geometric or 0.0
+        return _Ruling("inconclusive", f"{_stalled(analysis)} {STALL_ADVICE}")
+    slope = analysis.geometric or 0.0
     seen = (
         f"The error falls faster than any power: its slope steepens to {number(analysis.direction * slope)}"
     )
@@ -180,7 +191,7 @@ def _judge_geometric(analysis: Analysis, claimed: float, vanishes: bool) -> _Rul
 def _judge_stalled_bound(analysis: Analysis, claimed: float) -> _Ruling:
     """A claim that allows a constant or growing error, on a curve that first falls."""
     plain = analysis.readings[0]
-    if analysis.stall and analysis.stall.startswith("rises"):
+    if analysis.screen.rises:
         reason = f"The curve {analysis.stall}. Start the window after its lowest point to judge the rise."
         return _Ruling("inconclusive", reason, plain)
     if claimed > 0:
@@ -189,21 +200,14 @@ def _judge_stalled_bound(analysis: Analysis, claimed: float) -> _Ruling:
 
 
 def _no_exponent(analysis: Analysis) -> str:
-    reasons = analysis.screen.reasons
-    left_out = [
-        f"{reason} at x = {', '.join(f'{x:g}' for x in analysis.curve.x[reasons == reason][:3])}"
-        + ("…" if (reasons == reason).sum() > 3 else "")
-        for reason in dict.fromkeys(reasons[reasons != ""])
-    ]
     text = f"No exponent can be measured: {analysis.screen.obstacle}."
-    if (analysis.screen.obstacle or "").startswith("only") and left_out:
-        text += f" Left out: {'; '.join(left_out)}."
     return f"The curve {analysis.screen.stall}. {text} {STALL_ADVICE}" if analysis.screen.stall else text
 
 
 def _measured(analysis: Analysis, reading: Reading) -> str:
     sign, estimate = analysis.direction, reading.estimate
-    text = f"the exponent is {interval_text(sign * estimate.exponent, oriented(estimate.bounds(INTERVAL_TAIL), sign))}"
+    interval = oriented(estimate.bounds(INTERVAL_TAIL), sign)
+    text = f"the exponent is {interval_text(sign * estimate.exponent, interval)}"
     allowed = ["log factors"] * reading.logs + ["finite-horizon envelope"] * reading.envelope
     return f"{text} after allowing for the claim's {' and '.join(allowed)}" if allowed else text
 

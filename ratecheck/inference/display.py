@@ -50,7 +50,7 @@ def fit_rows(fit: "RateFit", variable: str = "x") -> Rows:
     if fit.replicates > 1:
         kind = "paths" if fit.sampling == "paths" else "independent samples"
         source = f"{statistic_name(fit.statistic)} of {fit.replicates:,} {kind}"
-    elif fit._analysis.sample.standard_errors is not None:
+    elif fit._analysis.curve.has_errors:
         source = "one curve with standard errors"
     else:
         source = "one deterministic curve" if fit.sampling == "deterministic" else "one noisy curve"

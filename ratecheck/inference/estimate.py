@@ -1,6 +1,7 @@
 """What is known about an exponent. Here x is oriented to grow, so a larger exponent is always slower."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -31,35 +32,53 @@ class Range:
 
 @dataclass(frozen=True)
 class Mixture:
-    """A weighted mixture of Student distributions, one for each model of the curve."""
+    """A weighted mixture of Student distributions, one for each model of the curve.
+
+    Its intervals always include `seen`, the slope that the curve ends on, so that no verdict rests on
+    extrapolation alone.
+    """
 
     weights: np.ndarray
     centres: np.ndarray
     scales: np.ndarray
     dof: float
+    seen: tuple[float, float]
     resolution: float
+    _bounds: dict[float, tuple[float, float]] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def exponent(self) -> float:
         return float(self.quantiles(np.array([0.5]))[0])
 
     def bounds(self, tail: float) -> tuple[float, float]:
         """The values that leave probability `tail` on each side."""
-        low, high = self.quantiles(np.array([tail, 1 - tail]))
-        return float(low), float(high)
+        if tail not in self._bounds:
+            low, high = self.quantiles(np.array([tail, 1 - tail]))
+            self._bounds[tail] = min(float(low), self.seen[0]), max(float(high), self.seen[1])
+        return self._bounds[tail]
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
-        """Newton's method, falling back on bisection between the components' own quantiles."""
-        dof = self.dof
-        own = self.centres + special.stdtrit(dof, levels)[:, None] * self.scales
+        """Newton's method on the normal score of the distribution function, with bisection as a safeguard."""
+        dof, target = self.dof, special.ndtri(levels)
+        # Wallace's transform makes Student's t normal. It is ten times faster than the exact function.
+        stretch = (8 * dof + 1) / (8 * dof + 3) * np.sqrt(dof)
+        own = (
+            self.centres
+            + (np.sign(target) * np.sqrt(dof * np.expm1((target / stretch) ** 2)))[:, None] * self.scales
+        )
         low, high, at = own.min(axis=1), own.max(axis=1), own @ self.weights
-        heights = self.weights / self.scales / (np.sqrt(dof) * special.beta(0.5, dof / 2))
+        units = self.scales * np.sqrt(dof)
         for _ in range(60):
-            t = (at[:, None] - self.centres) / self.scales
-            excess = special.stdtr(dof, t) @ self.weights - levels
-            low, high = np.where(excess < 0, at, low), np.where(excess < 0, high, at)
-            step = excess / np.maximum((1 + t * t / dof) ** (-(dof + 1) / 2) @ heights, 1e-300)
-            if np.all(np.abs(step) < 1e-4 * self.resolution):
+            t = (at[:, None] - self.centres) / units
+            squares = t * t + 1e-30
+            logs = np.log1p(squares)
+            scores = np.copysign(stretch * np.sqrt(logs), t)
+            score = special.ndtri(np.clip(special.ndtr(scores) @ self.weights, 1e-15, 1 - 1e-15))
+            heights = np.exp(-0.5 * scores**2) * np.sqrt(squares / logs) / (1 + squares)
+            rate = stretch * (heights @ (self.weights / units)) * np.exp(0.5 * score**2)
+            low, high = np.where(score < target, at, low), np.where(score < target, high, at)
+            step = (score - target) / np.maximum(rate, 1e-100)
+            if np.all(np.abs(step) < 1e-3 * self.resolution):
                 return at - step
             at = np.where((low <= at - step) & (at - step <= high), at - step, (low + high) / 2)
         return at

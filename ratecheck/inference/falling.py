@@ -6,43 +6,41 @@ import numpy as np
 
 from ratecheck.inference.analysis import Analysis
 from ratecheck.inference.display import number
-from ratecheck.inference.slope import Slope
+from ratecheck.inference.slope import Slope, window_slope
 
 DECADE = np.log(10) * (1 + 1e-9)
 LEAST_FALL = -0.004  # 1% a decade; the smallest exponents worth claiming are about 0.01
 # A slope that shrinks to this share of itself in one decade is dying like x^−0.25 or faster, so the fall
 # that remains is bounded. The slope of 1/log x, which does vanish, keeps more than this from x = 1,000 on.
 DYING_SLOPE = 0.55
+STEADY_STEPS = 5  # noise alone falls this many times running once in 720 tries
 
 
 def why_not_falling(analysis: Analysis, tail: float) -> str | None:
-    """None if the last decade clearly falls; otherwise the doubt, as a clause."""
-    if analysis.screen.geometric is not None:
+    """None if the curve clearly falls to its end; otherwise the doubt, as a clause."""
+    if analysis.geometric is not None:
+        return None
+    # With little data in the last decade, the whole curve may still show that the fall goes on.
+    endless = analysis.stall is None and analysis.readings[0].estimate.bounds(tail)[1] < LEAST_FALL
+    if endless:
         return None
     u = analysis.u[analysis.screen.used]
-    start = min(int(np.searchsorted(u, u[-1] - DECADE)), len(u) - 2)
-    start = max(start, min(len(u) // 2, int(np.searchsorted(u, (u[0] + u[-1]) / 2))))
+    start = min(int(np.searchsorted(u, max(u[-1] - DECADE, (u[0] + u[-1]) / 2))), len(u) - 2)
     last = _slope(analysis, slice(start, None))
-    shown = number(analysis.direction * last.slope)
+    shown = number(round(analysis.direction * last.slope, 6))
     if last.bounds(tail)[1] > LEAST_FALL:
         return f"the curve does not clearly fall at its end, where its slope is {shown}"
-    if not analysis.usable.has_errors:
-        # One curve has no measured noise. It falls if every late step does, or else if its exponent says so.
-        steady = np.all(np.diff(analysis.usable.value[max(min(start, len(u) - 6), 0) :]) < 0)
-        if not steady and analysis.readings[0].estimate.bounds(tail)[1] >= 0:
-            return "the curve's fall at its end is within its own scatter"
+    late_steps = np.diff(analysis.usable.value[max(min(start, len(u) - 1 - STEADY_STEPS), 0) :])
+    if not analysis.usable.has_errors and np.any(late_steps >= 0):
+        return "the curve's fall at its end is within its own scatter"
     first = min(int(np.searchsorted(u, 2 * u[start] - u[-1] - 1e-9)), start - 1)
-    if first >= 0:
-        earlier = _slope(analysis, slice(first, start + 1))
-        dying = last.slope - DYING_SLOPE * earlier.slope > np.hypot(last.error, DYING_SLOPE * earlier.error)
-        settled = analysis.stall is None and analysis.readings[0].estimate.bounds(tail)[1] < LEAST_FALL
-        if dying and not settled:
-            before = number(analysis.direction * earlier.slope)
-            return f"the curve is levelling off, with its slope shrinking from {before} to {shown}"
+    earlier = _slope(analysis, slice(first, start + 1))
+    if last.slope > DYING_SLOPE * earlier.slope:
+        before = number(analysis.direction * earlier.slope)
+        return f"the curve is levelling off, with its slope shrinking from {before} to {shown}"
     return None
 
 
 def _slope(analysis: Analysis, points: slice) -> Slope:
-    slope = analysis.slope_over(analysis.usable[points])
-    assert slope is not None  # two or more points, none of them failed
+    slope = window_slope(analysis.usable[points], analysis.sampling == "independent")
     return replace(slope, slope=analysis.direction * slope.slope)

@@ -9,8 +9,8 @@ from scipy import special
 
 from ratecheck.inference import display
 from ratecheck.inference.analysis import Analysis, Reading, analyse
-from ratecheck.inference.estimate import Range
 from ratecheck.inference.rate import Rate
+from ratecheck.inference.shapes import TABLE_POINTS
 from ratecheck.inference.slope import Slope
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Pair = tuple[float, float]
 SHOWN_SLOPES = 12
+UNIDENTIFIED_WIDTH = 0.4  # of the interval, as a share of the exponent's size
 
 
 @dataclass(frozen=True)
@@ -154,8 +155,8 @@ def fit_slope(x: ArrayLike, errors: Any, **options: Any) -> Slope | None:
 
 def describe(analysis: Analysis, reading: Reading | None) -> RateFit:
     """The result that shows `reading`, in the caller's terms: increasing x, and exponents of x itself."""
-    sign, sample, screen, slope = analysis.direction, analysis.sample, analysis.screen, analysis.slope
-    curve, reasons = analysis.curve[::sign], screen.reasons[::sign]
+    sign, slope, used = analysis.direction, analysis.slope, analysis.screen.used[:: analysis.direction].copy()
+    curve, reasons = analysis.curve[::sign], analysis.screen.reasons[::sign]
     half = _critical_value(curve.count) * curve.error
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         factor = np.exp(np.minimum(half / curve.value, 10))
@@ -166,19 +167,17 @@ def describe(analysis: Analysis, reading: Reading | None) -> RateFit:
     exponent = interval = None
     if reading:
         exponent, interval = sign * reading.estimate.exponent, oriented(reading.estimate.bounds(0.025), sign)
-    sampling = sample.sampling or _judged_sampling(analysis, reading)
-    fitted_floor = analysis.exponents.floor if analysis.exponents else None
-    given_floor = analysis.floor if isinstance(analysis.floor, float) else None
+    sampling = analysis.sampling or _judged_sampling(analysis)
     return RateFit(
         x=curve.x.copy(),
         curve=curve.value.copy(),
         band=(low, high),
-        used=reasons == "",
-        left_out=dict(zip(curve.x[reasons != ""].tolist(), reasons[reasons != ""], strict=True)),
-        notes=(*sample.notes, *screen.notes, *_notes(analysis, interval)),
+        used=used,
+        left_out=dict(zip(curve.x[~used].tolist(), reasons[~used], strict=True)),
+        notes=(*analysis.notes, *_notes(analysis, interval)),
         limit=analysis.limit,
         statistic=analysis.statistic,
-        replicates=len(sample.values),
+        replicates=analysis.replicates,
         sampling=sampling,
         slope=slope.slope if slope else None,
         slope_interval=slope.interval if slope else None,
@@ -187,9 +186,9 @@ def describe(analysis: Analysis, reading: Reading | None) -> RateFit:
         exponent_interval=interval,
         interval_kind="range" if sampling == "deterministic" else "95% interval",
         log_power=analysis.form.log_power if reading and reading.logs else 0.0,
-        floor=fitted_floor if given_floor is None else given_floor,
+        floor=analysis.floor,
         levels_off=analysis.stall is not None,
-        geometric=screen.geometric is not None,
+        geometric=analysis.geometric is not None,
         _analysis=analysis,
     )
 
@@ -199,12 +198,12 @@ def oriented(pair: Pair, sign: int) -> Pair:
     return low, high
 
 
-def _judged_sampling(analysis: Analysis, reading: Reading | None) -> str:
+def _judged_sampling(analysis: Analysis) -> str:
     """What one curve looks like: a table or a smooth curve is deterministic, a ragged one a single path."""
     curve, u = analysis.usable, analysis.u[analysis.screen.used]
     if curve.has_errors:
         return "paths"
-    if (reading and isinstance(reading.estimate, Range)) or len(curve) <= 10:
+    if len(curve) <= TABLE_POINTS:
         return "deterministic"
     bends = np.diff(np.diff(np.log(curve.value)) / np.diff(u))
     zigzags = (bends[1:] * bends[:-1] < 0) & (np.abs(bends[1:]) > 0.01)
@@ -215,15 +214,22 @@ def _notes(analysis: Analysis, interval: Pair | None) -> list[str]:
     notes = []
     if analysis.screen.obstacle:
         notes.append(f"No exponent: {analysis.screen.obstacle}.")
-    if analysis.screen.geometric is not None:
+    if analysis.geometric is not None:
         notes.append("No exponent: the slopes keep steepening, so the error falls faster than any power.")
     if analysis.stall:
         notes.append(f"The curve {analysis.stall}, above round-off; any exponent is that of its fall before.")
-    if analysis.floor == "fit" and analysis.exponents:
-        floor = analysis.exponents.floor
-        notes.append("No floor fits this curve." if floor is None else f"The fitted floor is {floor:.4g}.")
-    if interval and interval[1] - interval[0] > max(abs(sum(interval)) / 2, 0.2):
-        notes.append("The exponent is not identifiable from these data: its interval is wider than its size.")
+    if analysis.fit_floor and not analysis.screen.obstacle:
+        floor = analysis.floor
+        notes.append("No floor fits this curve." if floor is None else f"The fitted floor is {floor:.6g}.")
+    if analysis.is_flat:
+        notes.append(
+            f"The curve ends nearly flat, at {analysis.usable.value[-1]:.4g}. If the errors tend to a floor "
+            "and not to 0, pass it as floor, or floor='fit'."
+        )
+    if interval and interval[1] - interval[0] > max(UNIDENTIFIED_WIDTH * abs(sum(interval)) / 2, 0.2):
+        notes.append(
+            "The exponent is not identifiable from these data: the slopes are too noisy or still drift."
+        )
     return notes
 
 

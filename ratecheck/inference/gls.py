@@ -25,6 +25,7 @@ class MeanFits:
     variance: np.ndarray
     weights: np.ndarray
     log_likelihood: np.ndarray
+    remainder: np.ndarray  # the best prediction of the low-rank part at the last point
 
 
 def fit_means(z: np.ndarray, noises: np.ndarray, bases: np.ndarray, amplitudes: np.ndarray) -> MeanFits:
@@ -54,4 +55,6 @@ def fit_means(z: np.ndarray, noises: np.ndarray, bases: np.ndarray, amplitudes: 
     log_det = log_det[:, None, None] + np.log1p(growth).sum(axis=-1)
     log_likelihood = -0.5 * (log_det[..., None] + np.log(precision) + residual)
     weights = solved_ones @ white[:, None] / precision
-    return MeanFits(mean + centre, 1 / precision[..., 0], weights, log_likelihood)
+    at_end = (shrink * (bases[:, -1:] @ vectors)) @ along
+    remainder = at_end[..., 1:] - mean * at_end[..., :1]
+    return MeanFits(mean + centre, 1 / precision[..., 0], weights, log_likelihood, remainder)

@@ -8,10 +8,11 @@ from ratecheck.inference.statistic import Curve
 
 MAX_BINS = 32  # finer detail says nothing about the limit, and the cost is cubic in this
 CORRELATION_LENGTHS = (0.5, 2.0, 8.0)  # in log x: from short memory to nearly a random walk
-# Scatter of the log curve that replicates do not show, such as restarts or rounding: (sd, prior).
-WIGGLES = ((2e-4, 0.3), (0.003, 0.55), (0.02, 0.07), (0.1, 0.08))
+# Scatter of the log curve that replicates do not show, such as restarts or rounding: (sd, decay, prior).
+# It may last, or fade like x^−decay.
+WIGGLES = ((0, 0, 0.3), (0.003, 0, 0.5), (0.015, 0, 0.07), (0.1, 0, 0.08), (0.1, 0.5, 0.05))
 # One curve has no measured noise. Its size is tried at these multiples of the curve's own roughness.
-ROUGHNESS_MULTIPLES = (0.5, 0.8, 1.25, 2.0, 3.5)
+ROUGHNESS_MULTIPLES = (0.6, 1.0, 1.6, 2.8)
 LEAST_ROUGHNESS = 2e-4
 ONE_CURVE_DOF = 8  # heavier than normal tails: the log of one path dips sharply where its error changes sign
 
@@ -65,6 +66,8 @@ def model_noise(curve: Curve, u: np.ndarray, bins: Bins, sampling: str | None) -
     if not curve.has_errors:
         if sampling in ("deterministic", "independent"):
             shapes = shapes[:1]
+        if bins.sizes.max() > 1 and sampling != "independent":  # noise that a bin does not average away
+            shapes = np.vstack([shapes, [difference @ difference.T]])
         slopes = difference @ bins.average(np.log(curve.value))
         covariances = _from_roughness(slopes, shapes)
         priors = np.full(len(covariances), 1 / len(covariances))
@@ -85,8 +88,9 @@ def model_noise(curve: Curve, u: np.ndarray, bins: Bins, sampling: str | None) -
         if curve.count.max() == 1 and sampling != "independent":  # standard errors of unknown correlation
             scaled = difference * bins.average(relative)
             working, misfit = np.array([measured, *(scaled @ kernels[1:] @ scaled.T)]), nothing
-    sizes, priors = np.array(WIGGLES).T
-    covariances = working[:, None] + sizes[:, None, None] ** 2 * (difference @ difference.T)
+    sizes, decays, priors = np.array(WIGGLES).T
+    wiggles = difference * (sizes[:, None] * np.exp(-np.outer(decays, u - u[0])) + LEAST_ROUGHNESS)[:, None]
+    covariances = working[:, None] + wiggles @ wiggles.mT
     priors = np.tile(priors, len(working)) / len(working)
     return Noise(u, difference, covariances.reshape(-1, *nothing.shape), priors, measured, misfit, curve.dof)
 
@@ -100,7 +104,9 @@ def _from_roughness(slopes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     typical, overall = np.sqrt(np.median(ratios, axis=1) / 0.455), np.sqrt(ratios.mean(axis=1))
     levels = np.column_stack([np.outer(typical, ROUGHNESS_MULTIPLES), overall, typical / 10])
     levels = np.maximum(levels, LEAST_ROUGHNESS)
-    return (levels[:, :, None, None] ** 2 * shapes[:, None]).reshape(-1, *shapes.shape[1:])
+    return np.array(
+        [level**2 * shape for shape, row in zip(shapes, levels, strict=True) for level in np.unique(row)]
+    )
 
 
 def _local_mean(u: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -44,12 +44,13 @@ def read_window(name: str, window: Any, x: np.ndarray) -> Window | None:
     return low, high
 
 
-def read_floor(floor: Any) -> float | str | None:
+def read_floor(floor: Any) -> tuple[float | None, bool]:
+    """(the given floor, whether to fit one)."""
     if floor is None or (isinstance(floor, str) and floor == "fit"):
-        return floor
+        return None, floor is not None
     if not isinstance(floor, Real) or isinstance(floor, bool) or not np.isfinite(float(floor)):
         raise ValueError(f"floor: must be a finite number or 'fit', not {floor!r}")
-    return float(floor)
+    return float(floor), False
 
 
 def read_looks(looks: Any) -> int:

@@ -43,7 +43,7 @@ def plot_curve(fit: "RateFit", rate: Rate | None, ax: Axes | None) -> Axes:
     if not (used.any() or unused.any()):
         ax.text(0.5, 0.5, "no positive, finite errors", ha="center", transform=ax.transAxes)
         return ax
-    less_floor = isinstance(fit._analysis.floor, float) and fit.floor != 0
+    less_floor = bool(fit._analysis.subtracted)
     ax.set(xscale="log", yscale="log", ylabel="error − floor" if less_floor else "error")
     return _finish(ax, rate)
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ratecheck.inference.copies import without_copies
+
 SAMPLINGS = ("paths", "independent", "deterministic")
 MAX_VALUES = 100_000_000  # replicates × checkpoints; a few working copies of this many fit in 4 GB
-# Rows that agree this closely at every checkpoint are one computation repeated, perhaps on other threads.
-COPY_TOLERANCE = 1e-9
+
 # Twenty rows are in order at every checkpoint only if someone sorted them.
 SORTED_ROWS = 20
 
@@ -23,6 +24,7 @@ class Sample:
     sampling: str | None  # None: one curve, whose scatter must be judged from the curve
     standard_errors: np.ndarray | None
     notes: tuple[str, ...]
+    redundancy: float = 1.0  # rows for each independent one, where copies are still among them
 
 
 def numbers(name: str, given: Any) -> np.ndarray:
@@ -54,11 +56,18 @@ def read_sample(x: Any, errors: Any, sampling: str | None = None, standard_error
     values, present = read_matrix("errors", errors, len(points), sampling)
     spread = None if standard_errors is None else _read_spread(standard_errors, values, sampling)
     notes: list[str] = []
+    redundancy = 1.0
 
     if len(np.unique(points)) < len(points):
         if len(values) > 1 or spread is not None or sampling == "paths":
             raise ValueError("x: has repeated values; give one column of errors for each distinct x")
         points, values, present = _gather_repeats(points[present[0]], values[present])
+        counts = present.sum(axis=0)
+        if np.mean(counts > 1) < 0.5 and len(without_copies(values, present)[0]) > 1:
+            raise ValueError(
+                f"x: {points[counts.argmax()]:g} is repeated with different errors, but most x are not, so "
+                "these are not replicates. If a run was restarted, pass one stretch of it"
+            )
         notes.append("Values at the same x are taken as independent samples.")
         sampling = sampling or "independent"
     elif (np.diff(points) < 0).any():
@@ -71,17 +80,21 @@ def read_sample(x: Any, errors: Any, sampling: str | None = None, standard_error
             sampling = "independent"
             notes.append("Every column is sorted, so rows are not paths: the samples count as independent.")
         rows = len(values)
-        values, present = without_copies(values, present)
+        values, present, redundancy = without_copies(values, present)
+        if redundancy > 1:
+            notes.append(
+                f"Some replicates are copies: the {rows:,} rows count as about {rows / redundancy:,.0f}."
+            )
         if len(values) < rows:
             kept = "one curve" if len(values) == 1 else f"{len(values):,} replicates"
             notes.append(f"Replicates are copies of one another: the {rows:,} rows count as {kept}.")
-            # A computation that repeats exactly has no sampling error, but one seed used twice looks the same.
+            # An exact computation repeats itself, but so does a random one with a single seed.
             sampling = None if len(values) == 1 and sampling != "deterministic" else sampling
     if len(values) > 1 and sampling == "deterministic":
         raise ValueError("sampling: 'deterministic' needs one curve, but the rows of errors differ")
     if len(values) > 1:
         sampling = sampling or "paths"
-    return Sample(points, values, present, sampling, spread, tuple(notes))
+    return Sample(points, values, present, sampling, spread, tuple(notes), redundancy)
 
 
 def read_matrix(
@@ -156,40 +169,3 @@ def _is_sorted(values: np.ndarray) -> bool:
     if len(values) < SORTED_ROWS or not np.all(values[1] >= values[0]) or (values[0] == values[-1]).all():
         return False
     return bool(np.all(values[1:] >= values[:-1]))
-
-
-def without_copies(values: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Drop rows that repeat another row: they would shrink the interval without adding evidence."""
-    finite = np.where(np.isfinite(values), values, 0.0)
-    size = np.abs(finite).max(axis=0)
-    scaled = finite / np.where(size > 0, size, 1.0)
-    if np.isfinite(values).all():
-        low, high = (
-            scaled.min(axis=0, where=present, initial=1),
-            scaled.max(axis=0, where=present, initial=-1),
-        )
-        if np.all(high - low <= COPY_TOLERANCE):
-            return values[present.argmax(axis=0), np.arange(values.shape[1])][None], present.any(axis=0)[None]
-    # Copies end up next to each other when sorted by any generic linear function of the row.
-    key = np.einsum("rc,c->r", scaled, np.sqrt(np.arange(2, values.shape[1] + 2)))
-    order = np.argsort(key, kind="stable")
-    close = np.flatnonzero(np.diff(key[order]) <= COPY_TOLERANCE * np.abs(key[order[1:]]))
-    first, second = values[order[close]], values[order[close + 1]]
-    with np.errstate(invalid="ignore"):
-        same = np.all(np.abs(first - second) <= COPY_TOLERANCE * np.abs(first), axis=1)
-    copies = order[close + 1][same & np.isfinite(first).all(axis=1)]
-    if not len(copies):
-        return values, present
-    keep = np.ones(len(values), bool)
-    keep[copies] = False
-    if _agree_by_chance(scaled, keep):
-        return values, present
-    return values[keep], present[keep]
-
-
-def _agree_by_chance(values: np.ndarray, distinct: np.ndarray) -> bool:
-    """Discrete errors, such as 0/1 losses, repeat by chance. Their distinct rows then share values too."""
-    rows = np.sort(values[distinct], axis=0)
-    varying = rows[0] != rows[-1]
-    tied = (rows[1:] == rows[:-1]).any(axis=0)
-    return bool(varying.any() and tied[varying].all())

@@ -15,7 +15,7 @@ STEEPEST_AMPLIFICATION = 4.5
 # A point is kept if it is this far above the plateau: the first that leaves enough points, with that count.
 CLEARANCES = ((100.0, 5), (30.0, 4), (10.0, 3), (4.0, 3))
 CLEAR_CHANGE = np.log(3.0)  # a fall or rise that no ordinary scatter explains
-SHORT = 10  # longer curves have their floors found by a model, in floor.py
+TABLE_POINTS = 10  # up to here one curve is too short to show its own noise, and is read as a table
 
 # Local slopes that steepen like x^growth mean exp(−x^growth): from stretched exponentials to Gaussians.
 GEOMETRIC_GROWTH = (0.4, 2.5)
@@ -88,7 +88,7 @@ def _rises(y: np.ndarray, error: np.ndarray, has_errors: bool) -> bool:
 
 def _table_levels_off(curve: Curve, y: np.ndarray, u: np.ndarray, before: float) -> bool:
     """The last order is a small part of the earlier ones, and is either nil or still collapsing."""
-    if curve.has_errors or len(y) > SHORT:
+    if curve.has_errors or len(y) > TABLE_POINTS:
         return False
     previous, last = np.diff(y[-3:]) / np.diff(u[-3:])
     return bool(last > 0.05 * before or (last > 0.3 * before and last > 0.7 * previous))

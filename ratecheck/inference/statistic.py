@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
+from ratecheck.inference.quantile import quantile_and_deviations
 from ratecheck.inference.sample import Sample
 
 # The replicates behind given standard errors are not known; few is the safe guess.
 GIVEN_ERRORS_DOF = 10
+OVERFLOWING = 1e300  # such an error is a step from infinity, and counts as a failed run too
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,10 @@ def quantile_level(statistic: str) -> float | None:
 
 def summarise(sample: Sample, statistic: str) -> Curve:
     level = quantile_level(statistic)
-    finite = np.isfinite(sample.values)
+    finite = np.abs(sample.values) < OVERFLOWING
     present, values = sample.present, np.where(finite, sample.values, 0.0)
     count, failed = present.sum(axis=0), (~finite).sum(axis=0)
-    signed = (values < 0).any(axis=0) & (statistic != "rms")
+    signed = (values.min(axis=0) < 0) & (statistic != "rms")
     carriers, pattern = np.full(len(count), np.inf), None
 
     if len(values) == 1:
@@ -84,17 +85,20 @@ def summarise(sample: Sample, statistic: str) -> Curve:
         values /= np.where(unit > 0, unit, 1.0)
         with np.errstate(divide="ignore", invalid="ignore"):
             if level is not None:
-                value, deviations = _quantile(values, present, count, level)
+                value, deviations = quantile_and_deviations(values, present, level)
             elif statistic == "geomean":
                 value, deviations = _geomean(values, present, count)
             else:
                 power = 2 if statistic == "rms" else 1
                 value, deviations, carriers = _power_mean(values**power, present, count, power)
-        deviations[~(present & np.isfinite(deviations))] = 0.0
+        deviations[~np.isfinite(deviations)] = 0.0
         error = np.sqrt(np.einsum("rc,rc->c", deviations, deviations))
         if sample.sampling == "paths":
             pattern = deviations / np.where(error > 0, error, 1.0)
         value, error = value * unit, error * unit
+    if sample.redundancy > 1:
+        error, carriers = error * np.sqrt(sample.redundancy), np.maximum(carriers / sample.redundancy, 1)
+        count = np.minimum(count, np.maximum(np.round(count / sample.redundancy), 2)).astype(int)
     missing = (failed > 0) | (count == 0)
     value, error = np.where(missing, np.nan, value), np.where(missing, 0.0, error)
     return Curve(sample.x, value, error, pattern, count, failed, carriers, signed)
@@ -109,7 +113,7 @@ def _power_mean(
     positive = (values >= 0).all(axis=0) & (mean > 0)
     in_logs = mean * np.log1p(np.maximum(change / mean, -0.999))
     change = np.where(positive, in_logs, change)
-    deviations = (change.sum(axis=0) / count - change) * np.sqrt((count - 1) / count)
+    deviations = (change.sum(axis=0) / count - change) * np.sqrt((count - 1) / count) * present
     carriers = np.abs(values).sum(axis=0) ** 2 / np.einsum("rc,rc->c", values, values)
     if power == 1:
         return mean, deviations, carriers
@@ -120,30 +124,4 @@ def _geomean(values: np.ndarray, present: np.ndarray, count: np.ndarray) -> tupl
     logs = np.log(np.where(present, np.abs(values), 1.0))
     centre = logs.sum(axis=0) / count
     value = np.where((values < 0).any(axis=0), -1, 1) * np.exp(centre)  # a negative value is set aside later
-    return value, value * (logs - centre) / np.sqrt(count * (count - 1))
-
-
-def _quantile(
-    values: np.ndarray, present: np.ndarray, count: np.ndarray, level: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sample quantile, with the bootstrap's standard error computed exactly instead of by resampling.
-
-    A resample's quantile is the k-th smallest value with a beta probability (Maritz and Jarrett). Two
-    checkpoints' quantiles are correlated as are the indicators of lying above them (Bahadur).
-    """
-    ordered = np.sort(np.where(present, values, np.inf).T)
-    value, error = np.full(len(count), np.nan), np.zeros(len(count))
-    for n in np.unique(count[count > 0]):
-        columns = count == n
-        block, position = ordered[columns, :n], (n - 1) * level
-        below, above = block[:, int(position)], block[:, min(int(position) + 1, n - 1)]
-        centre = below + position % 1 * (above - below)
-        chance = np.diff(special.betainc(position + 1, n - position, np.arange(n + 1) / n))
-        block, chance = block[:, chance > 1e-9], chance[chance > 1e-9]
-        positive = block[:, :1] > 0
-        block = np.where(positive, centre[:, None] * np.log(block / centre[:, None]), block - centre[:, None])
-        value[columns] = centre
-        error[columns] = np.sqrt((block - (block @ chance)[:, None]) ** 2 @ chance)
-    side = np.sign(values - value) * present
-    side = (side - side.sum(axis=0) / count) * present
-    return value, side * error / np.sqrt(np.einsum("rc,rc->c", side, side))
+    return value, value * (logs - centre) * present / np.sqrt(count * (count - 1))

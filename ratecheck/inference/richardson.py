@@ -1,0 +1,52 @@
+"""An unknown floor under a curve with no noise. Differences between checkpoints cancel it exactly."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ratecheck.inference.statistic import Curve
+
+SETTLED = 1e-12  # a step this small beside the value itself is round-off
+LEAST_POINTS = 4  # for three differences, and so two orders
+
+
+@dataclass(frozen=True)
+class Extrapolation:
+    floor: float
+    exponent: float | None  # of the last three points; None if the curve has arrived at its floor
+
+
+def extrapolate(curve: Curve, u: np.ndarray) -> Extrapolation | None:
+    """The limit of a curve that falls at every step, from its last three points. None for any other curve."""
+    if curve.has_errors or len(curve) < LEAST_POINTS:
+        return None
+    drops = -np.diff(curve.value)
+    moving = np.abs(drops) > SETTLED * np.abs(curve.value[1:])
+    if np.any(drops[moving] < 0) or np.any(
+        moving[1:] & ~moving[:-1] & (drops[1:] > 100 * np.abs(drops[:-1]))
+    ):
+        return None
+    if not moving.all():
+        return Extrapolation(float(curve.value[-1]), None)
+
+    from scipy.optimize import brentq  # slow to import
+
+    first, second = np.diff(u[-3:])
+
+    def mismatch(
+        fall: float,
+    ) -> float:  # log ratio of the last two drops under x^−fall, less the observed one
+        predicted = fall * first + np.log(np.expm1(-fall * first) / np.expm1(-fall * second))
+        return float(predicted - np.log(drops[-2] / drops[-1]))
+
+    slowest, fastest = 1e-3, 600 / max(first, second)
+    if mismatch(slowest) > 0 or mismatch(fastest) < 0:  # the drops do not shrink, so no floor is in sight
+        return None
+    fall = brentq(mismatch, slowest, fastest)
+    return Extrapolation(float(curve.value[-1] - drops[-1] / np.expm1(fall * second)), -fall)
+
+
+def differences(curve: Curve, u: np.ndarray, exponent: float) -> tuple[Curve, np.ndarray]:
+    """The drops between checkpoints, scaled so that a power law gives its own values at the midpoints."""
+    drops = -np.diff(curve.value) / (2 * np.sinh(np.minimum(-exponent * np.diff(u) / 2, 100)))
+    return replace(curve[1:], value=drops), (u[1:] + u[:-1]) / 2
