@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from ratecheck.inference import Rate, RateCheck, RateFit, check_rate, fit_rate
 from ratecheck.tables.curves import Curve
 
@@ -15,8 +13,7 @@ _FIGURES = (
     *("statistic", "claimed_exponent", "envelope_slope", "window", "slope", "slope_interval"),
     *("exponent", "exponent_interval", "verdict", "reason"),
 )
-# A curve has flattened once its last local slopes are this share of its steepest fall.
-FLAT_SHARE = 0.15
+FLOOR_OPTION = "a loss or an objective needs a floor: give its optimum as --floor VALUE, or pass --floor fit"
 RESTARTED = (
     "The run was restarted, so x may not count all the work behind each value, and no exponent is "
     "offered. To judge one stretch of it, select its rows with --where or save them on their own."
@@ -122,21 +119,9 @@ def judge(curve: Curve, method: Method) -> Finding:
         check = (
             None if check is None else RateCheck("inconclusive", RESTARTED, fit, check.rate, check.tolerance)
         )
-    elif method.floor is None and _flattens(fit):
-        level = fit.curve[-1 if fit.limit == "infinity" else 0]
-        hint = (
-            f"the curve flattens near {level:.6g}. If it is a loss or an objective that tends to an "
-            "optimum and not to 0, it needs a floor: pass --floor with that value, or --floor fit"
-        )
-        curve = replace(curve, notes=(*curve.notes, hint))
+    elif method.floor is None and (fit.levels_off or any("floor" in note for note in fit.notes)):
+        curve = replace(curve, notes=(*curve.notes, FLOOR_OPTION))
     return Finding(curve, fit, check)
-
-
-def _flattens(fit: RateFit) -> bool:
-    falls = fit.local_slopes.slope * (-1 if fit.limit == "infinity" else 1)
-    if fit.levels_off or not len(falls):
-        return fit.levels_off
-    return bool(np.abs(falls[-2:]).max() <= FLAT_SHARE * max(falls.max(), 0))
 
 
 def exit_status(findings: Sequence[Finding]) -> int:
