@@ -24,7 +24,7 @@ class _Backend(DaskDistributedBackend):
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
         # joblib is not told when Dask gives up on a task that keeps killing workers, and would wait for ever.
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(lambda done: callback(done.exception()) if done.exception() else None)
         return future
 
     def retrieve_result_callback(self, out: Any) -> Any:

@@ -222,7 +222,9 @@ def _table_row(outcome: Outcome) -> dict[str, str]:
     record, rate = outcome.record(), outcome.question.rate
     divided = outcome.fit is not None and outcome.fit.exponent is not None and outcome.fit.log_power != 0
     return {
-        "bound": str(Rate(**{**rate, "envelope": None})) if rate else MISSING,
+        "bound": str(Rate(rate["exponent"], rate["log_power"], variable=rate["variable"]))
+        if rate
+        else MISSING,
         "envelope slope": number(record["envelope_slope"]) if rate and rate["envelope"] else MISSING,
         "slope": estimate(record["slope"], record["slope_interval"]),
         "exponent": estimate(record["exponent"], record["exponent_interval"]) + LOGS_MARK * divided,

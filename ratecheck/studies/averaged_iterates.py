@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ratecheck.runner import Study
 from ratecheck.studies.command import main
-from ratecheck.studies.ogd_design import Design, OgdSettings, too_fast
+from ratecheck.studies.ogd_design import Design, OgdSettings, Problems, too_fast
 from ratecheck.studies.pages.averaged_iterates import page as page
 from ratecheck.studies.settings import Horizon, Replicates, checkpoints
 from ratecheck.theory import ogd
@@ -25,7 +25,10 @@ class Settings(OgdSettings):
 
 
 def build(settings: Settings) -> Study:
-    problems = {"hard": ("hard", {"levels": settings.levels}), "constant": ("constant", {"label": 1.0})}
+    problems: Problems = {
+        "hard": ("hard", {"levels": settings.levels}),
+        "constant": ("constant", {"label": 1.0}),
+    }
     cells = settings.cells("hard", lambda _: THETAS)
     cells += [{**cell, "theta": 0.5, "beta": settings.beta} for cell in cells]
     control = too_fast("weighted", lambda problem, theta: problem == "hard" and theta in (0.6, 0.8))

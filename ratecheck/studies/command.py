@@ -80,7 +80,7 @@ def _add_settings(parser: argparse.ArgumentParser, settings: type[StudySettings]
         default = "" if field.default is None else f" (default: {setting(field.default)})"
         many = {"nargs": "+", "action": _Values} if _is_list(field.annotation) else {"type": _value}
         text = f"{field.description or ''}{default}".replace("%", "%%")
-        parser.add_argument(_flag(name), help=text, **many)  # type: ignore[arg-type]
+        parser.add_argument(_flag(name), help=text, **many)
 
 
 def _is_list(annotation: Any) -> bool:

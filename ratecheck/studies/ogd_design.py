@@ -16,6 +16,7 @@ from ratecheck.studies.settings import Holder, StudySettings, Theta
 from ratecheck.theory import Claim
 
 Cell = dict[str, Any]
+Problems = Mapping[str, tuple[str, dict[str, Any]]]  # label -> the arguments of problems.named
 HOLDERS = (0.25, 0.5, 0.75, 1.0)
 CONTROL_MARGIN = 0.25
 
@@ -64,7 +65,7 @@ def largest_step(problem: Problem) -> float:
 class Design:
     """Cells name a `problem`, a `loss`, its `holder`, and the steps' `theta` and perhaps `beta`."""
 
-    problems: Mapping[str, tuple[str, dict[str, Any]]]  # label -> the arguments of problems.named
+    problems: Problems
     metrics: tuple[str, ...]
     first_step: Callable[[Problem], float] = largest_step
 

@@ -10,7 +10,7 @@ from ratecheck.learning.ogd.problems import Problem
 from ratecheck.learning.steps import LogCorrected
 from ratecheck.runner import Study
 from ratecheck.studies.command import main
-from ratecheck.studies.ogd_design import Design, OgdSettings
+from ratecheck.studies.ogd_design import Design, OgdSettings, Problems
 from ratecheck.studies.pages.step_sizes import page as page
 from ratecheck.studies.settings import Horizon, Replicates, checkpoints
 from ratecheck.theory import Claim, ogd
@@ -59,7 +59,7 @@ def first_step(problem: Problem) -> float:
 
 
 def build(settings: Settings) -> Study:
-    problems = {
+    problems: Problems = {
         "hard": ("hard", {"levels": settings.levels}),
         "constant": ("constant", {"label": COUNTEREXAMPLE_LABEL}),
     }

@@ -31,7 +31,7 @@ PROGRAMS = {
     "enum": "import enum\nclass A(enum.Enum):\n B = N\ndef simulate(): return A.B.value",
     "cache": "import functools\n@functools.cache\ndef f(): return N\ndef simulate(): return f()",
     "wraps": "import functools\ndef g(): pass\n@functools.wraps(g)\ndef simulate(): return N",
-    "dispatch": "import functools\n@functools.singledispatch\ndef simulate(a): pass\nsimulate.register(int, lambda a: N)",
+    "dispatch": "import functools as f\nsimulate = f.singledispatch(lambda a: 0)\nsimulate.register(int, lambda a: N)",
     "numba": "import numba\nS = N\n@numba.njit\ndef f(): return S\ndef simulate(): return f()",
     "numba ufunc": "import numba\n@numba.vectorize\ndef f(a): return a * N\ndef simulate(): return f(1)",
     "vectorize": "import numpy as np\nf = np.vectorize(lambda a: N)\ndef simulate(): return f(1)",
@@ -86,5 +86,5 @@ def test_what_cannot_be_sent_to_a_worker_is_named(define):
     simulate = define(
         "import threading\nL = threading.Lock()\ndef simulate(rng, n):\n with L: return 1 / n"
     ).simulate
-    with pytest.raises(ValueError, match="cannot be sent to other processes.*jobs=1"):
+    with pytest.raises(ValueError, match=r"cannot be sent to other processes.*jobs=1"):
         rc.Study(simulate, checkpoints=[1, 2, 4]).run(jobs=2, out=None)

@@ -24,7 +24,7 @@ METHOD = (
 def page(result: StudyResult) -> Page:
     plain, scaled = (result.select(claim.id, statistic="median") for claim in (ogd.THEOREM_3, ogd.THEOREM_4))
     applies = [o for o in (*plain, *scaled) if o.verdict != "not_applicable"]
-    fell = np.concatenate([_change(outcome) < 1 for outcome in applies] or [[]])
+    fell = np.array([change < 1 for outcome in applies for change in _change(outcome)])
     finding = [
         f"Almost-sure convergence (Theorem 3) {tally(result.select(ogd.THEOREM_3.id))}. "
         f"Its rate (Theorem 4) {tally(result.select(ogd.THEOREM_4.id))}.",

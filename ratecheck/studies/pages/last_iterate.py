@@ -35,7 +35,7 @@ def page(result: StudyResult) -> Page:
         for o in means["hard"]
         if math.isclose(o.parameters["theta"], ogd.best_theta(o.parameters["holder"]))
     ]
-    sections = {
+    sections: dict[str, list[Block]] = {
         "At the best θ": [_best_chart(result, outcome) for outcome in best if outcome.fit is not None],
         "Every θ": [
             Chart(

@@ -111,7 +111,7 @@ def _map(outcomes: list[Outcome]) -> Axes:
     )
     for outcome in outcomes:
         theta, alpha = outcome.parameters["theta"], outcome.parameters["holder"]
-        place = places.get(theta, theta)
+        place = places[theta] if theta in places else float(theta)
         axes.plot(place, alpha, ".", color="black", markersize=3)
         slope = number(outcome.record()["slope"], 2)
         axes.text(place, alpha - 0.02, slope, fontsize=7.5, ha="center", va="top", rotation=60)
