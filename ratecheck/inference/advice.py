@@ -10,7 +10,7 @@ from ratecheck.inference.estimate import Estimate, Range
 # The interval narrows more slowly than 1/√replicates, because less noise also uncovers more transients.
 REPLICATE_POWER = 2.5
 DRIFT_RATE = 1 / 3  # the transient that widens the interval is taken to fade like x^−DRIFT_RATE
-SAFETY = 1.3  # the estimate itself will move
+SAFETY = 1.6  # the estimate itself will move
 MOST_SHRINKAGE = 12.0  # beyond this any figure is a guess
 SAMPLING_SHARE = 0.1  # of the half-width; below it more replicates barely help
 
@@ -44,11 +44,11 @@ def what_would_settle(analysis: Analysis, estimate: Estimate, claimed: float, to
     sampling_error = analysis.exponents.sampling_error if analysis.exponents else 0.0
     if count > 1 and 2 * sampling_error > SAMPLING_SHARE * (high - low) / 2:
         replicates = 2 ** int(np.ceil(np.log2(count * shrinkage**REPLICATE_POWER)))
-        text = f"About {replicates:,} replicates, or {reach}, should settle it."
+        text = f"About {replicates:,} replicates, or {reach}, would probably settle it."
     elif count > 1:
-        text = (
-            f"The slope is still drifting, so more replicates will not help; a horizon with {reach} should."
-        )
+        text = f"The slope is still drifting, so more replicates will not help; a horizon with {reach} may."
     else:
-        text = f"A horizon with {reach} should settle it, as would replicates if the errors are random."
+        text = (
+            f"A horizon with {reach} would probably settle it, as would replicates if the errors are random."
+        )
     return Advice(text, replicates, horizon)

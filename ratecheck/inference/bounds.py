@@ -144,11 +144,12 @@ def _beyond_noise(
         return curve.value, significant & (curve.failed == 0), curve.failed > 0
     half = -special.stdtrit(np.maximum(curve.count - 1, 1), tail) * curve.error
     nearest = curve.value - sign * half
-    if sign < 0:  # a sample of positive, skewed values is too low and too steady together
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            nearest = np.where(
-                ~curve.signed & (curve.value > 0), curve.value * np.exp(half / curve.value), nearest
-            )
+    positive = ~curve.signed & (curve.value > 0)
+    if sign < 0 and positive.any():
+        # A sample of positive, skewed values is too low and too steady together. So work in logs, and take
+        # no checkpoint for steadier than the typical one.
+        relative = half[positive] / curve.value[positive]
+        nearest[positive] = curve.value[positive] * np.exp(np.maximum(relative, np.median(relative)))
     # Discrete replicates can all coincide at one checkpoint. That shows no spread, but is only a sign test.
     has_spread = curve.error > RELATIVE_ROUND_OFF * np.abs(curve.value)
     enough = has_spread | (0.5**curve.count < tail) | (len(values) == 1)

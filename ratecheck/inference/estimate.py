@@ -67,7 +67,7 @@ class Mixture:
             + (np.sign(target) * np.sqrt(dof * np.expm1((target / stretch) ** 2)))[:, None] * self.scales
         )
         low, high, at = own.min(axis=1), own.max(axis=1), own @ self.weights
-        units = self.scales * np.sqrt(dof)
+        units, moved = self.scales * np.sqrt(dof), 2 * (high - low)
         for _ in range(60):
             t = (at[:, None] - self.centres) / units
             squares = t * t + 1e-30
@@ -78,9 +78,13 @@ class Mixture:
             rate = stretch * (heights @ (self.weights / units)) * np.exp(0.5 * score**2)
             low, high = np.where(score < target, at, low), np.where(score < target, high, at)
             step = (score - target) / np.maximum(rate, 1e-100)
-            if np.all(np.abs(step) < 1e-3 * self.resolution):
+            done = np.abs(step) < 1e-3 * self.resolution
+            if done.all():
                 return at - step
-            at = np.where((low <= at - step) & (at - step <= high), at - step, (low + high) / 2)
+            # Between two modes Newton's steps can bounce to and fro, so they must shrink as well as stay inside.
+            sound = done | ((low <= at - step) & (at - step <= high) & (np.abs(step) < np.abs(moved) / 2))
+            moved = np.where(sound, step, at - (low + high) / 2)
+            at = at - moved
         return at
 
 

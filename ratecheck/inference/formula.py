@@ -64,6 +64,7 @@ class _Parser:
         self.tokens: list[str] = _TOKEN.findall(text.translate(_PLAIN).replace("**", "^"))
         self.variable = ""
         self.depth = 0
+        self.closing = [")"]  # what ends each open bracket
 
     @property
     def next(self) -> str:
@@ -83,7 +84,7 @@ class _Parser:
 
     def product(self) -> Term:
         term, divided = self.signed(), False
-        while self.next not in ("", "+", "-", ")", "|"):
+        while self.next not in ("", "+", "-", *self.closing[-1:]):
             operator = self.take("*", "/")
             if divided and not operator:
                 raise ValueError("it is unclear what is divided; use brackets or *")
@@ -143,8 +144,8 @@ class _Parser:
         return Term(exponent=1.0)
 
     def bracket(self) -> Term:
-        closing = ")" if self.take("(", "|") == "(" else "|"
-        term = self.sum()
+        self.closing.append(")" if self.take("(", "|") == "(" else "|")
+        term, closing = self.sum(), self.closing.pop()
         if not self.take(closing):
             raise ValueError(f"a closing {closing} is missing")
         return term

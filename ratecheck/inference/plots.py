@@ -48,10 +48,9 @@ def plot_curve(fit: "RateFit", rate: Rate | None, ax: Axes | None) -> Axes:
     return _finish(ax, rate)
 
 
-def plot_local_slopes(fit: "RateFit", rate: Rate | None, ax: Axes | None) -> Axes:
+def plot_local_slopes(fit: "RateFit | None", rate: Rate | None, ax: Axes | None) -> Axes:
     ax = _axes(ax)
-    local = fit.local_slopes
-    if not len(local.slope):
+    if fit is None or not len((local := fit.local_slopes).slope):
         ax.text(0.5, 0.5, "no slopes to show", ha="center", transform=ax.transAxes)
         return ax
     middle = np.sqrt(local.start) * np.sqrt(local.end)

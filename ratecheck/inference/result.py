@@ -74,18 +74,14 @@ class RateCheck:
 
         if self.inequality:
             return plots.plot_inequality(self.inequality, self.fit, ax)
-        return plots.plot_curve(self._fit(), self.rate, ax)
+        assert self.fit is not None  # only an inequality can lack one
+        return plots.plot_curve(self.fit, self.rate, ax)
 
     def plot_local_slopes(self, ax: "Axes | None" = None) -> "Axes":
         """The curve's local slopes beside the claim's."""
         from ratecheck.inference import plots
 
-        return plots.plot_local_slopes(self._fit(), self.rate, ax)
-
-    def _fit(self) -> RateFit:
-        if self.fit is None:
-            raise ValueError("this check of an inequality has no fitted curve, and so no slopes")
-        return self.fit
+        return plots.plot_local_slopes(self.fit, self.rate, ax)
 
     def __repr__(self) -> str:
         return display.as_text(display.check_rows(self))

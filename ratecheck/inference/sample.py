@@ -105,6 +105,7 @@ def read_matrix(
         if len({len(run) for run in given}) > 1:
             return _pad(name, [numbers(name, run) for run in given], width, sampling)
         given = np.ma.array(given) if any(map(np.ma.isMaskedArray, given)) else given
+    _refuse_if_huge(name, getattr(given, "size", 0))
     values = np.atleast_2d(numbers(name, given))
     if values.ndim != 2 or values.shape[1] != width or not len(values):
         hint = "; transpose it" if values.ndim == 2 and len(values) == width else ""
