@@ -151,9 +151,8 @@ class Experiment:
 
     def squared_norms(self, densities: str, times: np.ndarray) -> np.ndarray:
         """∫ h²/p̄_t."""
-        field, inputs = problems.paper_field(), self.terms("paper", densities)["densities"]
-        averages = inputs.average(times, field.space.grid)
-        return np.array([field.source_norm(density / density.sum()) ** 2 for density in averages])
+        terms = self.terms("paper", densities)
+        return krr.source_norms(terms["problem"], terms["densities"], tuple(times)) ** 2
 
     def run(self, rng: np.random.Generator, t: np.ndarray, problem: str, densities: str) -> Run:
         terms = self.terms(problem, densities)

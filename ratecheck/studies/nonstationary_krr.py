@@ -1,10 +1,11 @@
 """Kernel ridge regression under input densities that change, against its proven rate and bounds."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ratecheck.inference import Rate
 from ratecheck.runner import Study
@@ -17,11 +18,13 @@ from ratecheck.theory import Claim, krr
 NAMES = tuple(SEQUENCES)
 SLOW_SHARE = 4  # the rough problem and the agent cost most and scatter least, so they get fewer replicates
 FIRST_CHECKPOINT = 100
+CELLS_PER_ROOT = 3  # times √horizon: the rough problem's folded eigenvalues then stay below 4% of γ at α = ½
+MIN_CELLS, MAX_CELLS = 2**10, 2**18
 CELLS_PER_BANDWIDTH = 4  # the estimate averages over about √γ, which the cells must resolve
 
 
 class Settings(StudySettings):
-    QUICK: ClassVar[dict[str, Any]] = {"replicates": 8, "horizon": 10**5, "source": (1.0,), "cells": 1024}
+    QUICK: ClassVar[dict[str, Any]] = {"replicates": 8, "horizon": 10**5, "source": (1.0,)}
 
     replicates: Replicates = 32
     horizon: Annotated[Horizon, Field(ge=1000)] = 10**6
@@ -38,9 +41,16 @@ class Settings(StudySettings):
         ("hard", "easy", "noisy", "rough"), min_length=1, description="any of the four"
     )
     mixing_time: float = Field(100.0, gt=0, description="of the walk")
-    cells: int = Field(
-        4096, ge=256, le=2**18, multiple_of=2, description="inputs are rounded to this many sites"
+    cells: Annotated[int, Field(ge=256, le=MAX_CELLS, multiple_of=2)] | None = Field(
+        None, description="inputs are rounded to this many sites (default: enough for the horizon)"
     )
+
+    @model_validator(mode="after")
+    def _choose_cells(self) -> Self:
+        if self.cells is None:
+            wanted = 2 ** math.ceil(math.log2(CELLS_PER_ROOT * self.horizon**0.5))
+            object.__setattr__(self, "cells", min(max(wanted, MIN_CELLS), MAX_CELLS))
+        return self
 
 
 def grid(settings: Settings) -> list[dict[str, Any]]:
@@ -81,6 +91,7 @@ CONTROLS = (
 
 
 def build(settings: Settings) -> Study:
+    assert settings.cells is not None
     cells = grid(settings)
     for cell in cells:
         setup = SETUPS[cell["problem"]]

@@ -4,6 +4,7 @@ Each function takes some of a cell's `problem`, `densities` and `decay`. A Probl
 kernel by construction, and the simulated noise is independent and Gaussian.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from ratecheck.inference import Rate
 from ratecheck.learning.densities import DensitySequence
 from ratecheck.learning.krr import Run
-from ratecheck.learning.krr.problems import Spectral
+from ratecheck.learning.krr.problems import Problem, Spectral
 from ratecheck.theory.claim import Claim, Hypothesis
 
 NOTATION = (
@@ -24,6 +25,7 @@ NOTATION = (
 )
 EIGENFUNCTION_BOUND = 2  # sup φ_j², for φ_j = √2 sin or √2 cos
 FIRST_PHASE = 1000  # inputs, in Section 4
+_ROUND_OFF = 1e-12
 
 
 def best_decay(source: float) -> float:
@@ -45,6 +47,12 @@ def sharp_l2_rate(decay: float, source: float, eigenvalue_decay: float) -> float
     return min(decay * source, (1 - decay / eigenvalue_decay) / 2)
 
 
+@functools.lru_cache(maxsize=64)
+def source_norms(problem: Problem, densities: DensitySequence, times: tuple[float, ...]) -> np.ndarray:
+    """‖L_t^(−r) μ‖_t, for densities that are not chosen at random."""
+    return np.array([problem.source_norm(p / p.sum()) for p in densities.average(times, problem.space.grid)])
+
+
 def bias_bound(run: Run, source: np.ndarray | float) -> np.ndarray:
     """(17), as [lane, checkpoint]."""
     return run.penalties ** (np.reshape(source, (-1, 1)) - 0.5) * run.source_norm
@@ -62,6 +70,14 @@ def variance_bound(
 
 def _falling(rate: float) -> Rate:
     return Rate(-rate, variable="t")
+
+
+def _proven_rate(problem: Problem, densities: DensitySequence, decay: float) -> Rate:
+    """On the first branch the envelope is (17) itself: while p̄_t moves, its constant can outweigh a slow rate."""
+    rate = paper_rate(decay, problem.source)
+    if densities.random or rate < decay * (problem.source - 0.5) - _ROUND_OFF:
+        return _falling(rate)
+    return Rate(-rate, 0, lambda t: t**-rate * source_norms(problem, densities, tuple(t)), variable="t")
 
 
 DECAY = Hypothesis(r"$0 < \alpha < 1/2$", lambda decay: 0 < decay < 0.5)
@@ -89,7 +105,7 @@ RATE = Claim(
     "krr.rate",
     r"Its proof gives $E\|\hat\mu_t - \mu\|_H = O(t^{-\min(\alpha(r - 1/2),\, 1/2 - \alpha)})$, "
     r"which is fastest at $\alpha = 1/(2r+1)$.",
-    rate=lambda problem, decay: _falling(paper_rate(decay, problem.source)),
+    rate=_proven_rate,
     metric="rkhs",
     hypotheses=STANDING,
 )

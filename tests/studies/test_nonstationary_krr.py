@@ -88,7 +88,7 @@ def test_a_grid_that_leaves_out_most_figures_still_gets_a_report(options, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"), [({"source": [0.5]}, "--source"), ({"horizon": 10**11}, "--cells 4096: too few")]
+    ("settings", "cause"), [({"source": [0.5]}, "--source"), ({"decay": [1]}, "--cells 4096: too few")]
 )
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(ValueError, match=cause):

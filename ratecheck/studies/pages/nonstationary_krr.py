@@ -25,7 +25,8 @@ PROBLEMS = (
     r"with more noise, and the easy one has the first eigenfunction as its target. The rough one has a periodic "
     r"kernel with $b = 1.1$. Inputs are rounded to a fine grid, on which the estimate is exact. The RKHS error counts "
     r"all of $\mu$, including what lies between the sites; the sup and $L^2$ errors are taken over the sites. All "
-    r"$\alpha$ and $r$ of a sequence share their random numbers."
+    r"$\alpha$ and $r$ of a sequence share their random numbers. On the rate's first branch, unless the densities "
+    r"are random, the envelope is the bound (17), whose constant moves with $\bar p_t$."
 )
 SEQUENCES = (
     "A bump is a Gaussian with deviation 0.2 and mean 0.2, 0.5 or 0.8, cut to [0, 1] and mixed half and half with "
@@ -86,14 +87,14 @@ def _finding(result: StudyResult, rates: list[Outcome]) -> list[str]:
         for o in _among(rates, problem="hard")
         if o.check is not None and o.parameters["decay"] <= krr.best_decay(o.parameters["source"]) + 1e-9
     ]
-    gaps = [
-        abs(r["slope"] / r["claimed_exponent"] - 1) for r in map(Outcome.record, first_branch) if r["slope"]
-    ]
-    if gaps:
+    if first_branch := [o for o in first_branch if o.record()["slope"] is not None]:
+        gaps = [abs(r["slope"] / r["claimed_exponent"] - 1) for r in map(Outcome.record, first_branch)]
+        worst = first_branch[int(np.argmax(gaps))]
         finding.append(
             f"For α ≤ 1/(2r+1), the hard problem's slope over the last two decades differs from −α(r−½) by a median "
-            f"{np.median(gaps):.1%} and at most {max(gaps):.0%}, over {counted(len(gaps), 'cell')} and "
-            f"{counted(len(_values(first_branch, 'densities')), 'density sequence')}."
+            f"{np.median(gaps):.1%}, over {counted(len(gaps), 'cell')} and "
+            f"{counted(len(_values(first_branch, 'densities')), 'density sequence')}. The largest gap is "
+            f"{max(gaps):.0%}, for “{worst.parameters['densities']}” at {_symbols(worst)}."
         )
     finding.append(
         f"The bias bound (17) {tally(result.select(krr.BIAS.id))}. The variance bound (24) omits the noise: "
