@@ -1,12 +1,12 @@
 """A table as LaTeX or CSV, with its text kept as text."""
 
 from functools import lru_cache
+from numbers import Number
 
 import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
-from ratecheck.report.maths import Prose
-from ratecheck.text import spreadsheet_text, without_latex
+from ratecheck.text import spreadsheet_text
 
 
 def to_latex(frame: pd.DataFrame) -> str:
@@ -16,7 +16,7 @@ def to_latex(frame: pd.DataFrame) -> str:
         for row in [frame.columns, *frame.itertuples(index=False)]
     )
     opening = [
-        r"% Needs \usepackage{booktabs}",
+        r"% Needs \usepackage{amssymb,booktabs}",
         r"\begin{tabular}{" + "l" * frame.shape[1] + "}",
         r"\toprule",
     ]
@@ -25,15 +25,13 @@ def to_latex(frame: pd.DataFrame) -> str:
 
 def to_csv(frame: pd.DataFrame) -> str:
     def as_text(cell: object) -> object:
-        return spreadsheet_text(_text(cell)) if isinstance(cell, str | tuple) else cell
+        return cell if isinstance(cell, Number) else spreadsheet_text(_text(cell))
 
     return frame.map(as_text).rename(columns=as_text).to_csv(index=False)
 
 
 def _text(cell: object) -> str:
-    if isinstance(cell, tuple):
-        return ", ".join(map(str, cell))
-    return without_latex(cell.source) if isinstance(cell, Prose) else str(cell)
+    return ", ".join(map(str, cell)) if isinstance(cell, tuple) else str(cell)
 
 
 @lru_cache(maxsize=4096)

@@ -1,13 +1,14 @@
 """Text with LaTeX in it, typeset as MathML, which browsers draw without scripts or downloads."""
 
 import html
+from dataclasses import dataclass
 from functools import cache
 from xml.etree import ElementTree
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from ratecheck.text import MATHS
+from ratecheck.text import MATHS, without_latex
 
 # A stored statement may come from anyone, so it gets to set layout, never a link or a style.
 _ATTRIBUTES = frozenset(
@@ -25,19 +26,26 @@ _ATTRIBUTES = frozenset(
 )
 
 
-class Prose(Markup):
-    source: str  # for exports, which cannot use the HTML
+@dataclass(frozen=True)
+class Prose:
+    """Not a str, because pandas would store a str subclass as plain text."""
+
+    source: str
+
+    def __html__(self) -> str:
+        parts, end = [], 0
+        for match in MATHS.finditer(self.source):
+            parts += [self.source[end : match.start()], _typeset(match[1] or match[2], bool(match[1]))]
+            end = match.end()
+        return Markup().join([*parts, self.source[end:]])
+
+    def __str__(self) -> str:
+        return without_latex(self.source)
 
 
 def prose(text: str) -> Prose:
-    """HTML for text in which $…$ is inline maths and $$…$$ a displayed formula. The rest is escaped."""
-    parts, end = [], 0
-    for match in MATHS.finditer(text):
-        parts += [text[end : match.start()], _typeset(match[1] or match[2], displayed=bool(match[1]))]
-        end = match.end()
-    typeset = Prose(Markup().join([*parts, text[end:]]))
-    typeset.source = text
-    return typeset
+    """Text in which $…$ is inline maths and $$…$$ a displayed formula. The rest is escaped."""
+    return Prose(text)
 
 
 @cache

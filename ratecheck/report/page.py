@@ -11,13 +11,14 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ratecheck.files import replacing
 from ratecheck.report.exports import to_csv, to_latex
 from ratecheck.report.figures import to_svg
-from ratecheck.report.maths import prose
+from ratecheck.report.maths import Prose, prose
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Chart:
     """Charts that follow each other share a row where the screen is wide enough."""
 
     figure: Figure | Axes | str  # a str is SVG that another process has drawn
-    caption: str
+    caption: str | Prose
 
     def svg(self) -> str:
         if isinstance(self.figure, str):
@@ -37,7 +38,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Link:
-    """A table cell that leads to another local page. A cell may be a tuple of them."""
+    """A table cell that leads to another local page."""
 
     text: str
     target: str
@@ -45,13 +46,16 @@ class Link:
     def __str__(self) -> str:
         return self.text
 
+    def __html__(self) -> str:
+        return Markup('<a href="{}">{}</a>').format(self.target, self.text)
+
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are shown as they are, so format numbers first. A "verdict" column is coloured."""
+    """Cells are shown as they are, so format numbers first. A tuple is a line each; a "verdict" is coloured."""
 
     frame: pd.DataFrame
-    caption: str = ""
+    caption: str | Prose = ""
     folded: bool = False
 
 
@@ -75,7 +79,7 @@ class Statement:
     erratum: str = ""
 
 
-Block = str | Chart | Table | Facts | Code | Statement
+Block = str | Prose | Chart | Table | Facts | Code | Statement
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class Section:
 @dataclass(frozen=True)
 class Page:
     title: str
-    finding: str | Sequence[str]  # paragraphs in plain words, shown first
+    finding: str | Sequence[str | Prose]  # paragraphs in plain words, shown first
     sections: Sequence[Section]
 
 
@@ -128,8 +132,5 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         prose=prose, slug=slug, data_uri=_data_uri, latex=to_latex, csv=to_csv, runs_of_a_kind=_runs_of_a_kind
     )
-    environment.tests["link"] = lambda value: isinstance(value, Link)
-    environment.tests["links"] = lambda value: (
-        isinstance(value, tuple) and all(isinstance(v, Link) for v in value)
-    )
+    environment.tests["lines"] = lambda value: isinstance(value, tuple)
     return environment

@@ -18,7 +18,8 @@ from ratecheck.text import counted, describe, without_latex
 
 HOW_TO_READ = (
     "A claim's verdict is “violated” if any check of it is. Otherwise it is the strongest verdict that some check "
-    "reached, and the next column counts them all. Cells where a hypothesis fails are not counted."
+    "reached, and the next column counts them all. Cells where a hypothesis fails are not counted. "
+    "Each study's page defines the symbols in its statements."
 )
 _PRECEDENCE = ("violated", "tight", "faster", "consistent", "inconclusive", "not_applicable")
 
@@ -114,7 +115,7 @@ def _table(claims: list[dict[str, Any]]) -> pd.DataFrame:
         {
             "claim": claim["claim"],
             "verdict": claim["verdict"],
-            "checks": ", ".join(
+            "checks": tuple(
                 f"{n} {verdict}" for verdict, n in claim["counts"].items() if verdict != "not_applicable"
             ),
             "statement": prose(claim["statement"].replace("$$", "$")),
