@@ -145,7 +145,7 @@ def report_extras(seed, cases):
 
 def main(argv=None):
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
-    parser.add_argument("--cases", type=int, default=200, help="for each family (default: 200)")
+    parser.add_argument("--cases", type=int, default=160, help="for each family (default: 160)")
     parser.add_argument("--seed", type=int, default=REPORT_SEED)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)

@@ -1,5 +1,6 @@
 """The steps from the caller's arrays to estimates: read, summarise, screen, estimate."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -12,7 +13,7 @@ from ratecheck.inference.estimate import Estimate
 from ratecheck.inference.exponent import Exponents, estimate_exponents
 from ratecheck.inference.rate import Rate
 from ratecheck.inference.sample import read_sample
-from ratecheck.inference.screen import Screen, screen_points, screen_values
+from ratecheck.inference.screen import CLEAR_OF_ZERO, Screen, screen_points, screen_values
 from ratecheck.inference.shapes import geometric_slope
 from ratecheck.inference.slope import Slope, window_slope
 from ratecheck.inference.statistic import Curve, quantile_level, summarise
@@ -63,8 +64,9 @@ class Analysis:
         if len(curve) < 2 or self.screen.failed:
             return None
         slope = window_slope(curve, self.sampling == "independent")
-        # What rules out an exponent for three points or more also spoils the slope's interval.
-        return replace(slope, error=0.0) if self.screen.obstacle and len(self.usable) > 2 else slope
+        # What rules out an exponent for three points or more spoils this interval too, as does a fitted floor.
+        spoilt = (self.screen.obstacle and len(self.usable) > 2) or (self.fit_floor and self.subtracted)
+        return replace(slope, error=0.0) if spoilt else slope
 
     @cached_property
     def _power_law(self) -> tuple[Curve, np.ndarray]:
@@ -113,6 +115,15 @@ class Analysis:
         return (
             self.exponents.floor if self.exponents and (self.fit_floor or self.exponents.levels_off) else None
         )
+
+    @cached_property
+    def shown(self) -> "Analysis":
+        """What results display: the curve less its floor, where that was fitted along with the exponent."""
+        if not self.fit_floor or self.subtracted is not None or self.floor is None:
+            return self
+        curve, screen = replace(self.curve, value=self.curve.value - self.floor), copy.deepcopy(self.screen)
+        screen.leave_out(curve.value <= CLEAR_OF_ZERO * curve.error, "at the fitted floor")
+        return replace(self, curve=curve, screen=screen, subtracted=self.floor)
 
     @property
     def is_flat(self) -> bool:

@@ -61,7 +61,7 @@ def check_rate(
         describe(analysis, ruling.shown),
         rate,
         tolerance,
-        _envelope_slope(analysis, rate),
+        _envelope_slope(analysis.shown, rate),
         replicates_needed=advice.replicates if advice else None,
         horizon_needed=advice.horizon if advice else None,
     )

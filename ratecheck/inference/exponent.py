@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ratecheck.inference import floor as floors
-from ratecheck.inference.estimate import Estimate, Mixture, resolution_at
+from ratecheck.inference.estimate import RESOLUTION, Estimate, Mixture, resolution_at
 from ratecheck.inference.noise import Bins, Noise, model_noise
+from ratecheck.inference.seen import seen_slopes
 from ratecheck.inference.shapes import TABLE_POINTS, round_off_level
 from ratecheck.inference.statistic import Curve
 from ratecheck.inference.table import table_range
@@ -16,7 +17,7 @@ FLOOR_PRIOR = 0.05
 SURE_FLOOR = 0.9  # below this chance the interval spans both accounts, and no floor is announced
 ASKED_FLOOR_PRIOR = 0.99  # short of 1, so that a curve with no floor to fit can say so
 CLEAR_FALL = 6.0  # in units of the curve's scatter; without such a fall there is no floor to fit
-SYSTEMATIC_DOF = 15
+SYSTEMATIC_DOF = 15  # for the part of the variance that is assumed, not measured: tails a little heavy
 NEGLIGIBLE = 2e-5  # a model's share of the weight
 
 
@@ -44,42 +45,45 @@ def estimate_exponents(
     logs = bins.average(logs)
     slopes = (np.diff(logs) / np.diff(noise.u)).T
     bases = transient_bases(noise.u)
-    if fit_floor:
-        scatter = (
-            np.median(curve.relative_error)
-            if curve.has_errors
-            else np.median(np.abs(np.diff(logs[0], 2))) / 2
-        )
-        fit_floor = logs[0].max() - logs[0, -1] > CLEAR_FALL * scatter
-    endless = fit_transients(slopes, noise, bases)
-    level = floors.fit_floors(slopes, noise, bases, floors.ASKED if fit_floor else floors.UNASKED)
-    models = endless.join(level.models, ASKED_FLOOR_PRIOR if fit_floor else FLOOR_PRIOR)
+    fit_floor = fit_floor and _falls_clearly(curve, logs[0])
+    level = floors.fit_floors(slopes, noise, bases, fit_floor)
+    models, shares, floor_share = _weigh(fit_transients(slopes, noise, bases), level, fit_floor)
 
-    # The floors are judged on the curve itself, and keep the same share of the weight in every series.
-    shares = _normalised(models.log_weight[:, 0])
-    floor_shares = shares[len(endless.weights) :]
-    chance = float(floor_shares.sum())
-    shares = np.vstack(
-        [(1 - chance) * _normalised(endless.log_weight), np.tile(floor_shares[:, None], len(logs))]
-    )
-    floor = (
-        float(floor_shares @ level.floor / chance * np.exp(logs[0, -1]))
-        if chance > (0.5 if fit_floor else SURE_FLOOR)
-        else None
-    )
-    if floor is not None:  # the other models then give the floor's own exponent, 0, which is not the question
-        shares[: len(endless.weights)] = 0
+    floor, resolution, seen = None, RESOLUTION, [(np.inf, -np.inf)] * len(logs)
+    if floor_share is None:
+        late = len(slopes) // 2
+        resolution = resolution_at((logs[0, -1] - logs[0, late]) / (noise.u[-1] - noise.u[late]))
+        seen = [seen_slopes(series, noise, resolution) for series in slopes.T]
+    else:
+        floor = floor_share * float(np.exp(logs[0, -1]))
     levels_off = floor is not None and not fit_floor and floor > round_off_level(curve.value.max())
-
-    late = len(slopes) // 2
-    typical = (logs[0, -1] - logs[0, late]) / (noise.u[-1] - noise.u[late]) if floor is None else -1.0
-    resolution = resolution_at(float(typical))
-    lasts = [_last_slope(series, noise) if floor is None else (np.inf, -np.inf) for series in slopes.T]
     mixtures = tuple(
-        _mix(models, shares, series, noise, last, resolution) for series, last in enumerate(lasts)
+        _mix(models, shares, series, noise, seen[series], resolution) for series in range(len(logs))
     )
     best = models.weights[shares[:, 0].argmax()]
     return Exponents(mixtures, floor, levels_off, float(np.sqrt(max(best @ noise.measured @ best, 0))))
+
+
+def _falls_clearly(curve: Curve, logs: np.ndarray) -> bool:
+    scatter = curve.relative_error if curve.has_errors else np.abs(np.diff(logs, 2)) / 2
+    return bool(logs.max() - logs[-1] > CLEAR_FALL * np.median(scatter))
+
+
+def _weigh(
+    endless: Models, level: floors.FloorModels, asked: bool
+) -> tuple[Models, np.ndarray, float | None]:
+    """All the models, their posterior shares, and the floor over the curve's last value if there is one.
+
+    The floors are judged on the curve itself, and keep the same shares in every series.
+    """
+    models = endless.join(level.models, ASKED_FLOOR_PRIOR if asked else FLOOR_PRIOR)
+    floor_shares = _normalised(models.log_weight[:, 0])[len(endless.weights) :]
+    chance = float(floor_shares.sum())
+    has_floor = chance > (0.5 if asked else SURE_FLOOR)
+    # On a curve with a floor the other models find the floor's own exponent, 0, which is not the question.
+    endless_shares = _normalised(endless.log_weight) * (0 if has_floor else 1 - chance)
+    shares = np.vstack([endless_shares, np.tile(floor_shares[:, None], endless_shares.shape[1])])
+    return models, shares, float(floor_shares @ level.floor / chance) if has_floor else None
 
 
 def _normalised(log_weights: np.ndarray) -> np.ndarray:
@@ -106,14 +110,5 @@ def _mix(
         measured = float(share @ (np.vecdot(weights @ noise.measured, weights) / variance))
         dof = float(np.clip(dof / max(measured, 0.01) ** 2, dof, SYSTEMATIC_DOF))
     smoothed = float(share @ models.end_slope[keep, series])
-    seen = min(smoothed, last[0] - resolution), max(smoothed, last[1] + resolution)
+    seen = min(smoothed, last[0]), max(smoothed, last[1])
     return Mixture(share, models.exponent[keep, series], np.sqrt(variance), dof, seen, resolution)
-
-
-def _last_slope(slopes: np.ndarray, noise: Noise) -> tuple[float, float]:
-    """(the last local slope is surely at most this, it is surely at least this), whatever the models say."""
-    if len(slopes) < 4:
-        return np.inf, -np.inf
-    roughness = np.abs(np.diff(slopes[-5:], 2)).max()
-    doubt = 2.5 * np.hypot(np.sqrt(max(noise.measured[-1, -1], 0)), roughness / 2)
-    return float(slopes[-1] + doubt), float(slopes[-1] - doubt)

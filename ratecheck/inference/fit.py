@@ -37,7 +37,7 @@ class RateFit:
 
     `slope` is the least-squares log-log slope over `window`, and its interval covers sampling error only.
     `exponent` is the slope's limit, and its interval allows for transients that are still fading.
-    Arrays are in order of increasing x; `curve` and its pointwise 95% `band` are less any given floor.
+    Arrays are in order of increasing x; `curve` and its pointwise 95% `band` are less a given or fitted floor.
     """
 
     x: np.ndarray
@@ -150,13 +150,14 @@ def fit_rate(
 
 def fit_slope(x: ArrayLike, errors: Any, **options: Any) -> Slope | None:
     """Only the window slope of `fit_rate`, with `.slope`, `.interval` and `.window`. It takes the same options."""
-    return analyse(x, errors, Rate(0), **options).slope
+    return analyse(x, errors, Rate(0), **options).shown.slope
 
 
 def describe(analysis: Analysis, reading: Reading | None) -> RateFit:
     """The result that shows `reading`, in the caller's terms: increasing x, and exponents of x itself."""
-    sign, slope, used = analysis.direction, analysis.slope, analysis.screen.used[:: analysis.direction].copy()
-    curve, reasons = analysis.curve[::sign], analysis.screen.reasons[::sign]
+    sign, shown = analysis.direction, analysis.shown
+    curve, reasons, used = shown.curve[::sign], shown.screen.reasons[::sign], shown.screen.used[::sign].copy()
+    slope = shown.slope
     half = _critical_value(curve.count) * curve.error
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         factor = np.exp(np.minimum(half / curve.value, 10))
@@ -189,7 +190,7 @@ def describe(analysis: Analysis, reading: Reading | None) -> RateFit:
         floor=analysis.floor,
         levels_off=analysis.stall is not None,
         geometric=analysis.geometric is not None,
-        _analysis=analysis,
+        _analysis=shown,
     )
 
 

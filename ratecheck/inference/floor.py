@@ -10,6 +10,7 @@ from ratecheck.inference.noise import Noise
 from ratecheck.inference.transients import Models, shape_index
 
 ITERATIONS = 6
+NEARLY = 0.9  # a first guess at an asked-for floor, as a share of the curve's lowest value
 
 
 @dataclass(frozen=True)
@@ -18,21 +19,27 @@ class Search:
 
     knees: np.ndarray  # where the power law meets the floor, as fractions of the window
     slowest: float  # the exponent before the floor is steeper than this
+    inflation: float  # of the exponent's standard error
     companions: dict[tuple[float, float, float], float]  # transients, as (decay, knee, amplitude): prior
 
 
 # A floor that nobody asked about counts only if a clear fall reaches it in the second half of the window.
 # An earlier one is simply an exponent of 0.
-UNASKED = Search(np.linspace(0.5, 1, 12), -0.2, {(1, 0, 0): 0.6, (1, 0.15, 0.3): 0.25, (2, 0.3, 3): 0.15})
+UNASKED = Search(
+    np.linspace(0.5, 1, 12), -0.2, 1.0, {(1, 0, 0): 0.6, (1, 0.15, 0.3): 0.25, (2, 0.3, 3): 0.15}
+)
+_SIZES = {0.25: (0.1, 0.3), 0.5: (0.3, 0.8), 1: (0.5, 1.5), 2: (1, 3)}  # decay: amplitudes
+_KNEES = {0: 0.55, 0.3: 0.3, 0.45: 0.15}  # value: prior
 ASKED = Search(
     np.linspace(-0.4, 1.8, 45),
     -0.03,
-    {(1, 0, 0): 0.3}
+    1.7,  # floor, exponent and transient trade off along a curved ridge, which a normal approximation understates
+    {(1, 0, 0): 0.2}
     | {
-        (decay, knee, amplitude): 0.7 / 27
-        for decay in (0.5, 1, 2)
-        for knee in (0, 0.3, 0.45)
-        for amplitude in (0.2, 0.7, 3)
+        (decay, knee, size): prior / 10
+        for decay in _SIZES
+        for size in _SIZES[decay]
+        for knee, prior in _KNEES.items()
     },
 )
 
@@ -43,13 +50,19 @@ class FloorModels:
     floor: np.ndarray  # as a share of the curve's last value
 
 
-def fit_floors(slopes: np.ndarray, noise: Noise, bases: np.ndarray, search: Search) -> FloorModels:
+def fit_floors(slopes: np.ndarray, noise: Noise, bases: np.ndarray, asked: bool) -> FloorModels:
     """Gauss–Newton GLS in (exponent, knee), from each cell of the knees, under each covariance.
 
     Only the first series, the curve itself, is fitted. The others differ from it by a known slope, which
     shifts the exponent.
     """
+    search = ASKED if asked else UNASKED
     u, z, knees = noise.u, slopes[:, 0], search.knees
+    if (
+        asked
+    ):  # a transient bends only the part of the error above the floor; left whole, it could mimic the floor
+        logs = np.r_[0, np.cumsum(z * np.diff(u))]
+        bases = bases * (1 - NEARLY * np.exp(logs.min() - (logs[1:] + logs[:-1]) / 2))[:, None]
     scaled = np.array([size * bases[shape_index(decay, knee)] for decay, knee, size in search.companions])
     white, log_det = whiteners((noise.covariances[:, None] + scaled @ scaled.mT).reshape(-1, len(z), len(z)))
     log_prior = np.log(np.outer(noise.priors, list(search.companions.values())).ravel() / len(knees))
@@ -87,7 +100,7 @@ def fit_floors(slopes: np.ndarray, noise: Noise, bases: np.ndarray, search: Sear
     models = Models(
         exponents,
         exponents,
-        np.repeat((kk / determinant).reshape(-1, 1), series, axis=1),
+        np.repeat((search.inflation**2 * kk / determinant).reshape(-1, 1), series, axis=1),
         np.repeat(log_weight.reshape(-1, 1), series, axis=1),
         weights.reshape(-1, len(z)),
     )

@@ -28,11 +28,11 @@ SMOOTHNESSES = {3.0: 0.25, 12.0: 0.75}
 # such a curve looks settled.
 RINGING_DECAYS = (0.12, 0.35)
 RINGING_FREQUENCIES = ((0.3, 0.6, 0.9), (0.6, 1.0, 1.4), (0.8, 1.5, 2.2))  # radians per unit of u
-RINGING_PRIOR = 0.05
+RINGING_PRIOR = 0.035
 RINGING_AMPLITUDE = 0.15
 
 AMPLITUDES = np.array([0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10])  # in units of slope; 0 is the pure power law
-PURE_PRIOR = 0.25
+PURE_PRIOR = 0.32
 AMPLITUDE_SPREAD = 0.8  # of the log amplitude, around a median that is larger for brief transients
 ANY_AMPLITUDE = 0.02  # the share of the prior that is spread evenly, so that data can overrule the rest
 SLOW_AMPLITUDE = 0.09  # the median for the envelopes that die like 1 / u
