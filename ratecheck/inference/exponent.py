@@ -8,7 +8,7 @@ from ratecheck.inference import floor as floors
 from ratecheck.inference.estimate import RESOLUTION, Estimate, Mixture, resolution_at
 from ratecheck.inference.noise import Bins, Noise, model_noise
 from ratecheck.inference.seen import seen_slopes
-from ratecheck.inference.shapes import TABLE_POINTS, round_off_level
+from ratecheck.inference.shapes import TABLE_POINTS, is_round_off_level
 from ratecheck.inference.statistic import Curve
 from ratecheck.inference.table import table_range
 from ratecheck.inference.transients import Models, fit_transients, transient_bases
@@ -56,7 +56,7 @@ def estimate_exponents(
         seen = [seen_slopes(series, noise, resolution) for series in slopes.T]
     else:
         floor = floor_share * float(np.exp(logs[0, -1]))
-    levels_off = floor is not None and not fit_floor and floor > round_off_level(curve.value.max())
+    levels_off = floor is not None and not fit_floor and not is_round_off_level(floor, curve.value.max())
     mixtures = tuple(
         _mix(models, shares, series, noise, seen[series], resolution) for series in range(len(logs))
     )

@@ -8,7 +8,10 @@ from ratecheck.inference.noise import Bins
 from ratecheck.inference.statistic import Curve
 
 ROUND_OFF = 1e-12  # a few thousand roundings of numbers near 1
-RELATIVE_ROUND_OFF = 1e-14  # of the largest error, for problems whose numbers are far above 1
+# Where the numbers are far above 1 it is a share of the largest error, but that may be a blow-up on a coarse mesh.
+RELATIVE_ROUND_OFF, LARGEST_ROUND_OFF = 1e-14, 1e-9
+# Below this a plateau is round-off only after a long fall, as of squared errors. Else the units are just small.
+SMALL_UNITS, LONG_FALL = 1e-18, 1e-8
 # A difference quotient divides round-off by h^k, so its V bottoms out higher: near 1e-8 for k = 1 or 2.
 AMPLIFIED_ROUND_OFF = 1e-6
 STEEPEST_AMPLIFICATION = 4.5
@@ -17,9 +20,10 @@ CLEARANCES = ((100.0, 5), (30.0, 4), (10.0, 3), (4.0, 3))
 CLEAR_CHANGE = np.log(3.0)  # a fall or rise that no ordinary scatter explains
 TABLE_POINTS = 10  # up to here one curve is too short to show its own noise, and is read as a table
 
-# Local slopes that steepen like x^growth mean exp(−x^growth): from stretched exponentials to Gaussians.
-GEOMETRIC_GROWTH = (0.4, 2.5)
+# Local slopes that steepen like x^growth mean exp(−x^growth): a stretched exponential or faster.
+GEOMETRIC_GROWTH = 0.4
 GEOMETRIC_FALL = np.log(1e3)  # over the last three doublings of x
+STEADY_GEOMETRIC_FALL = np.log(30.0)  # enough where a long curve falls at every step
 GEOMETRIC_SLOPE = -3.0
 
 
@@ -34,13 +38,20 @@ class End:
 
 
 def round_off_level(largest: float) -> float:
-    return max(ROUND_OFF, RELATIVE_ROUND_OFF * largest)
+    """The level below which a curve that starts at `largest` may be mere round-off."""
+    return min(max(ROUND_OFF, RELATIVE_ROUND_OFF * largest), LARGEST_ROUND_OFF)
+
+
+def is_round_off_level(level: float, largest: float) -> bool:
+    return level < round_off_level(largest) and (level > SMALL_UNITS or level < LONG_FALL * largest)
 
 
 def find_end(curve: Curve, u: np.ndarray) -> End | None:
     bins = Bins.over(u)
     logs = np.log(curve.value)
     y, at, error = bins.average(logs), bins.average(u), bins.average(curve.relative_error)
+    if not curve.has_errors and len(y) > TABLE_POINTS:  # one noisy path dips and recovers all the time
+        error = np.full(len(y), np.median(np.abs(np.diff(y, 2))) / 2)
     top = int(y[: int(y.argmin()) + 1].argmax())
     if len(y) - top < 3:
         return None
@@ -64,10 +75,14 @@ def find_end(curve: Curve, u: np.ndarray) -> End | None:
         amplified = log_level - np.ceil(after - 0.25) * max(at[bottom], 0) < np.log(tiny)
         is_round_off = bool(amplified and level < AMPLIFIED_ROUND_OFF and after < STEEPEST_AMPLIFICATION)
     else:
-        is_round_off = bool(after > bend * before and max(level, np.exp(y[-1])) < tiny)
+        is_round_off = bool(
+            after > bend * before and is_round_off_level(max(level, np.exp(y[-1])), curve.value.max())
+        )
     if not (is_round_off or rises or _table_levels_off(curve, y, at, before)):
         return None
 
+    if rises and not is_round_off:
+        log_level, level = float(y[bottom]), float(np.exp(y[bottom]))
     start = bins.starts[top]
     for clearance, enough in CLEARANCES if is_round_off else CLEARANCES[2:]:
         kept = start + int(np.argmax(logs[start:] < log_level + np.log(clearance)))
@@ -80,10 +95,8 @@ def _rises(y: np.ndarray, error: np.ndarray, has_errors: bool) -> bool:
     """Whether the curve ends clearly above its lowest point y[0], and is not on its way down again."""
     if len(y) < 2:
         return False
-    rise = y[-1] - y[0]
-    if has_errors:
-        return bool(rise > CLEAR_CHANGE + 4 * np.hypot(error[0], error[-1]))
-    return bool(rise > CLEAR_CHANGE and y[-1] - y[len(y) // 2 - (len(y) == 2)] > 0)
+    clear = y[-1] - y[0] > CLEAR_CHANGE + 4 * np.hypot(error[0], error[-1])
+    return bool(clear and (has_errors or y[-1] > y[min(len(y) // 2, len(y) - 2)]))
 
 
 def _table_levels_off(curve: Curve, y: np.ndarray, u: np.ndarray, before: float) -> bool:
@@ -91,7 +104,7 @@ def _table_levels_off(curve: Curve, y: np.ndarray, u: np.ndarray, before: float)
     if curve.has_errors or len(y) > TABLE_POINTS:
         return False
     previous, last = np.diff(y[-3:]) / np.diff(u[-3:])
-    return bool(last > 0.05 * before or (last > 0.3 * before and last > 0.7 * previous))
+    return bool(last > max(0.05 * before, -0.15) or last > max(0.3 * before, 0.7 * previous, -1))
 
 
 def geometric_slope(curve: Curve, u: np.ndarray) -> float | None:
@@ -103,10 +116,12 @@ def geometric_slope(curve: Curve, u: np.ndarray) -> float | None:
         picks.insert(0, max(int(np.searchsorted(u, u[picks[0]] - step, side="right")) - 1, remaining))
     y, at, error = np.log(curve.value[picks]), u[picks], curve.relative_error[picks]
     slopes, noise = np.diff(y) / np.diff(at), np.hypot(error[1:], error[:-1]) / np.diff(at)
-    if slopes.max() >= 0 or slopes[-1] > GEOMETRIC_SLOPE or y[0] - y[-1] < GEOMETRIC_FALL:
+    smooth = picks[-1] - picks[0] > TABLE_POINTS and np.all(np.diff(curve.value[picks[0] :]) < 0)
+    fall = STEADY_GEOMETRIC_FALL if smooth else GEOMETRIC_FALL
+    if slopes.max() >= 0 or slopes[-1] > GEOMETRIC_SLOPE or y[0] - y[-1] < fall:
         return None
     growth = np.diff(np.log(-slopes)) / np.diff((at[1:] + at[:-1]) / 2)
-    steady = GEOMETRIC_GROWTH[0] < growth.min() and growth.max() < min(GEOMETRIC_GROWTH[1], 2 * growth.min())
+    steady = growth.min() > max(GEOMETRIC_GROWTH, growth.max() / 2)  # one sudden drop is a cancellation
     if not steady or np.any(-np.diff(slopes) < 2 * np.hypot(noise[1:], noise[:-1])):
         return None
     return float(slopes[-1] + 3 * noise[-1])

@@ -14,6 +14,7 @@ UNSTEADY_RATE = 0.5  # changes that alternate or grow are mostly scatter, which 
 # further when they are large, as the table is then noisy or far from its limit.
 BACKWARDS = 1.5
 WILD_CHANGE = 0.15
+LUCK = 8  # two small changes running are at most this lucky, whatever came before them
 ORDER_RESOLUTION = 0.005  # meshes are never exactly similar, and high orders magnify that
 
 
@@ -33,7 +34,8 @@ def table_range(u: np.ndarray, y: np.ndarray) -> Range:
         )
     else:
         rate = UNSEEN_RATE if len(changes) == 1 else UNSTEADY_RATE
-        size = np.max(sizes[::-1] / 2 ** np.arange(len(sizes)))
+        discounted = sizes[::-1] / 2 ** np.arange(len(sizes))
+        size = min(discounted.max(), LUCK * discounted[:2].max())
     ahead, behind = size / np.expm1(rate * gaps[-1]), size * (BACKWARDS + size / WILD_CHANGE)
     if not steady:
         ahead = max(ahead, BACKWARDS * size)

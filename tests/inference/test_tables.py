@@ -77,6 +77,23 @@ def test_a_curve_that_stops_falling_above_round_off_never_holds(points, tail):
     assert not check_rate(h, h**2 + tail(h), "h^2").holds
 
 
+def test_a_blow_up_on_coarse_meshes_does_not_make_the_rest_round_off():
+    start = [1e30, 1e8]
+    assert check_rate(HALVES[:6], np.r_[start, HALVES[2:6] ** 2], "h^2").verdict == "tight"
+    assert not check_rate(HALVES[:8], np.r_[start, HALVES[2:8] ** 2 + 1e-3], "h^2").holds
+
+
+def test_small_units_do_not_make_a_floor_round_off():
+    assert not check_rate(HALVES, 1e-20 * (HALVES**2 + 1e-4), "h^2").holds
+    assert check_rate(HALVES, np.maximum(HALVES**8, 1e-16) ** 2, "h^16").holds
+
+
+def test_linear_and_quadratic_convergence_get_no_exponent():
+    k = np.arange(1.0, 201)
+    assert fit_rate(k, 0.97**k).geometric
+    assert fit_rate(k[:6], [0.4, 0.08, 2e-3, 2e-6, 1e-12, 0]).geometric
+
+
 def test_a_stalled_table_is_not_accused_either():
     check = check_rate(HALVES[:9], HALVES[:9] ** 3 + 1e-6, "h^3")
     assert (check.verdict, check.fit.levels_off) == ("inconclusive", True)
