@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ratecheck.inference import Rate, RateCheck
 
-# Each is called with (check, passed) for every assertion, before a failure is raised.
-listeners: list[Callable[["RateCheck", bool], object]] = []
+# Each is called with (check, passed) for every assertion, before a failure is raised. A study adds a label.
+listeners: list[Callable[..., object]] = []
 
 _FAILURES = {
     "violated": (

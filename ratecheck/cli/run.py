@@ -1,6 +1,6 @@
 """Run the study that a Python file defines at its top level, as `study = rc.Study(...)`.
 
-Exit status: 0, or 1 if a claim is violated, 2 for bad input, 3 if the simulation raised an exception.
+Exit status: 0, or 1 if a claim is violated, 2 for bad input, 3 if a replicate failed.
 """
 
 import argparse

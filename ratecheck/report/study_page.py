@@ -66,7 +66,11 @@ def study_page(
     if result.failures:
         after.append(Section("Failed replicates", _failure_blocks(result)))
     after.append(Section("Method and settings", [*method, *_method_blocks(result)]))
-    return Page(title, [*finding, *_warnings(result)], [*before, *sections, *after])
+    return Page(
+        title,
+        [*finding, *_warnings(result)],
+        [*before, *(section for section in sections if section.blocks), *after],
+    )
 
 
 def default_page(result: StudyResult) -> Page:

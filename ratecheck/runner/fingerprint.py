@@ -11,12 +11,13 @@ import hashlib
 import importlib
 import importlib.metadata
 import os
+import random
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -26,6 +27,12 @@ import numpy as np
 from ratecheck.runner.origins import Origin, file_digest, origin, package_digest
 
 _NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba")  # often reached only through other libraries
+CachedFunction = type(cache(print))
+# Seeded by the system in each process. Every scipy.stats distribution holds the first, even if given another.
+_PROCESS_RANDOM_STATES = (
+    getattr(np.random.random, "__self__", None),
+    getattr(random.random, "__self__", None),
+)
 _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
 _READS_ENVIRONMENT = {"environ", "getenv"}
 _BOOKKEEPING = {"__builtins__", "__cached__", "__dict__", "__doc__", "__file__", "__firstlineno__"}
@@ -39,6 +46,7 @@ class Fingerprint:
     packages: dict[str, str]  # the digest of each installed package that it reaches
     own_modules: frozenset[str]  # the user's modules that it reaches
     late_imports: frozenset[str]  # those that a function imports only when it runs
+    caches: tuple[Any, ...]  # the user's functions under functools.cache
 
 
 def fingerprint(simulate: object) -> Fingerprint:
@@ -49,7 +57,7 @@ def fingerprint(simulate: object) -> Fingerprint:
     packages = {top: package_digest(top) for top in sorted(walk.packages)}
     walk.visit(packages)
     own = frozenset(walk.own_modules & sys.modules.keys())
-    return Fingerprint(walk.hash.hexdigest(), packages, own, own & walk.late_imports)
+    return Fingerprint(walk.hash.hexdigest(), packages, own, own & walk.late_imports, tuple(walk.caches))
 
 
 class _Walk:
@@ -58,6 +66,7 @@ class _Walk:
         self.packages: set[str] = set()
         self.own_modules: set[str] = set()
         self.late_imports: set[str] = set()
+        self.caches: list[Any] = []
         self._seen: dict[int, tuple[int, object]] = {}  # holds each object, so that its id is not reused
 
     def visit(self, root: object) -> None:
@@ -93,7 +102,14 @@ class _Walk:
             return str(value.dtype), value.shape, hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
         if isinstance(value, CodeType):
             arguments = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames
-            return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable, arguments
+            # Constants where they are used, which leaves out the docstring.
+            steps = [
+                (i.opcode, value.co_consts[i.arg])
+                if i.arg is not None and i.opcode in dis.hasconst
+                else (i.opcode, i.arg)
+                for i in dis.get_instructions(value)
+            ]
+            return tuple(steps), value.co_names, value.co_exceptiontable, arguments
         if isinstance(value, FunctionType):
             return self._function(value)
         if isinstance(value, ModuleType):
@@ -107,14 +123,23 @@ class _Walk:
             return (value.func,)
         if isinstance(value, staticmethod | classmethod):
             return (value.__func__,)
-        if "__wrapped__" in getattr(value, "__dict__", ()) and origin(kind.__module__) is not Origin.OWN:
+        if any(value is state for state in _PROCESS_RANDOM_STATES):
+            return ()
+        if isinstance(value, CachedFunction) and origin(value.__module__) is Origin.OWN:
+            self.caches.append(value)
+        attributes = getattr(value, "__dict__", None)
+        if (
+            type(attributes) is dict
+            and "__wrapped__" in attributes
+            and origin(kind.__module__) is not Origin.OWN
+        ):
             # functools.cache and numba's decorators, whose other state differs from one call to the next
             return kind, value.__wrapped__, getattr(value, "targetoptions", None)
         return self._state(value)
 
-    def _is_users(self, module_name: str | None) -> bool:
+    def _is_users(self, module_name: object) -> bool:
         """Note where the code comes from, and say whether to look inside it."""
-        source, name = origin(module_name), module_name or "__main__"
+        source, name = origin(module_name), module_name if isinstance(module_name, str) else "__main__"
         if source in (Origin.INSTALLED, Origin.EDITABLE):
             self.packages.add(name.partition(".")[0])
         if source is Origin.OWN:
@@ -176,7 +201,7 @@ class _Walk:
             yield from (_description(value), getattr(value, "__dict__", None))
         else:
             if isinstance(parts, str):
-                yield from (parts, sys.modules.get(getattr(value, "__module__", None) or ""))
+                yield from (parts, sys.modules.get(str(getattr(value, "__module__", ""))))
             else:
                 yield from (list(part) if isinstance(part, Iterator) else part for part in parts)
 

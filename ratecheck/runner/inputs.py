@@ -1,8 +1,10 @@
-"""The data files that a simulation reads, so that a change to one is not answered from saved work."""
+"""The files and folders that a simulation reads, so that a change to one is not answered from saved work."""
 
+import hashlib
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -11,6 +13,7 @@ from typing import Any
 
 from ratecheck.runner.origins import file_digest, is_library_path
 
+_READS = frozenset({"open", "os.listdir", "os.scandir"})  # Python's audit events
 _CACHED_CODE = (".pyc", ".nbi", ".nbc")
 _NOT_FILES = ("/proc/", "/sys/", "/dev/")
 _current = threading.local()
@@ -33,15 +36,29 @@ def watching(fingerprint: str, started: float) -> Iterator[dict[str, str]]:
     for name in opened:
         with suppress(OSError):
             path = Path(name).resolve()
-            is_data = path.is_file() and not (str(path).startswith(_NOT_FILES) or is_library_path(path))
-            if is_data and path.stat().st_mtime < started:  # a newer file is the simulation's own output
-                known[name] = file_digest(path)
+            if str(path).startswith(_NOT_FILES) or is_library_path(path):
+                continue
+            # What changed during the run is the simulation's own output. No program can backdate a ctime.
+            if not started <= path.stat().st_ctime <= time.time() and (digest := _digest(path)):
+                known[name] = digest
     digests.update(known)
 
 
+def visible(digests: Mapping[str, str]) -> dict[str, str]:
+    """Those that can be checked from here: a cluster's workers may have files of their own."""
+    return {name: digest for name, digest in digests.items() if Path(name).exists()}
+
+
 def unchanged(digests: Mapping[str, str]) -> bool:
-    """A file that is not here counts as unchanged: it may be on a cluster's workers only."""
-    return all(not Path(name).is_file() or file_digest(Path(name)) == digests[name] for name in digests)
+    return all(_digest(Path(name)) == digest for name, digest in digests.items())
+
+
+def _digest(path: Path) -> str | None:
+    """Of a file's content, or of the names in a folder."""
+    if path.is_dir():
+        names = sorted(name for name in os.listdir(path) if not name.startswith((".", "__pycache__")))
+        return hashlib.sha256(repr(names).encode()).hexdigest()
+    return file_digest(path) if path.is_file() else None
 
 
 @cache
@@ -50,9 +67,12 @@ def _listen() -> None:
 
 
 def _note_open(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and getattr(_current, "opened", None) is not None:
-        path, _, flags = arguments
-        if not isinstance(path, int) and not flags & os.O_WRONLY:
-            name = os.fsdecode(path)
-            if not name.endswith(_CACHED_CODE):
-                _current.opened.add(name)
+    if event not in _READS or getattr(_current, "opened", None) is None or isinstance(arguments[0], int):
+        return
+    if event == "open" and arguments[2] & os.O_WRONLY:
+        return
+    if event != "open" and "importlib" in sys._getframe(1).f_code.co_filename:  # an import's search
+        return
+    name = os.fsdecode(arguments[0] or ".")
+    if not name.endswith(_CACHED_CODE):
+        _current.opened.add(name)

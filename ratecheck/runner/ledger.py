@@ -26,6 +26,8 @@ class Ledger:
         looks: int,
     ) -> None:
         self._looks = looks
+        # Beside named claims, a metric with none is taken to be raw material for the study's own page.
+        self._measures_the_rest = not any(claim.id for claim in claims)
         self._measure = Question(None, {}, None, statistics[0], "measurement", plain_options(options))
         self._asked = [[replace(q, looks=looks) for q in ask(claims, g, statistics, options)] for g in groups]
         unlike = {
@@ -38,7 +40,7 @@ class Ledger:
             rehearse(question, x)
 
     def settle(
-        self, tallies: Sequence[Tally], pool: Pool, progress: bool | None, deadline: float, most: int | None
+        self, tallies: Sequence[Tally], pool: Pool, progress: bool, deadline: float, most: int | None
     ) -> Findings:
         """The first round always finishes. A later one that the deadline cuts short is saved, not judged."""
         findings: dict[int, Findings] = {}
@@ -80,10 +82,11 @@ class Ledger:
             asked.setdefault(key(question.parameters), []).append(question)
         questions = []
         for curve in series:
-            of_cell = asked.get(key(curve.parameters), [replace(self._measure, parameters=curve.parameters)])
-            questions += [
-                replace(q, metric=curve.metric) for q in of_cell if q.metric in (None, curve.metric)
-            ]
+            of_cell = asked.get(key(curve.parameters), [])
+            own = [replace(q, metric=curve.metric) for q in of_cell if q.metric in (None, curve.metric)]
+            if not own and (not of_cell or self._measures_the_rest):
+                own = [replace(self._measure, parameters=curve.parameters, metric=curve.metric)]
+            questions += own
         return series, judge(questions, series, failures), failures
 
 

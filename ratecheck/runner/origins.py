@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.metadata
-import site
 import sys
 import sysconfig
 from enum import Enum, auto
@@ -20,8 +19,8 @@ class Origin(Enum):
     OWN = auto()  # a script, a notebook, or a module beside them
 
 
-def origin(module_name: str | None) -> Origin:
-    top = (module_name or "__main__").partition(".")[0]
+def origin(module_name: object) -> Origin:
+    top = module_name.partition(".")[0] if isinstance(module_name, str) else "__main__"
     if top == "ratecheck":
         return Origin.INSTALLED
     if top == "__main__" or top not in sys.modules:
@@ -33,7 +32,7 @@ def origin(module_name: str | None) -> Origin:
 
 
 def is_library_path(path: Path) -> bool:
-    return any(path.is_relative_to(folder) for folder in (*_package_folders(), *_python_folders()))
+    return _in_site_packages(path) or any(path.is_relative_to(folder) for folder in _python_folders())
 
 
 def package_digest(top: str) -> str:
@@ -67,17 +66,25 @@ def _locations(top: str) -> list[Path]:
 @cache
 def _origin_at(top: str, location: Path) -> Origin:
     location = location.resolve()
-    if any(location.is_relative_to(folder) for folder in _package_folders()):
+    if _in_site_packages(location) or _recorded_beside(location):
         return Origin.INSTALLED
     if is_library_path(location):
         return Origin.PYTHON
     return Origin.EDITABLE if any(importlib.metadata.distributions(name=top)) else Origin.OWN
 
 
-@cache
-def _package_folders() -> list[Path]:
-    folders = [Path(folder).resolve() for folder in (*site.getsitepackages(), site.getusersitepackages())]
-    return [folder for folder in folders if folder.name.endswith("-packages")]
+def _in_site_packages(path: Path) -> bool:
+    return "site-packages" in path.parts or "dist-packages" in path.parts
+
+
+def _recorded_beside(location: Path) -> bool:
+    """As after `pip install --target`."""
+    lines = (
+        line for file in location.parent.glob("*.dist-info/RECORD") for line in file.read_bytes().splitlines()
+    )
+    return any(
+        line.startswith((f"{location.name}/".encode(), f"{location.name},".encode())) for line in lines
+    )
 
 
 @cache

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ratecheck.runner.fingerprint import Fingerprint
 from ratecheck.runner.shipping import pack
@@ -43,7 +43,7 @@ class Pool:
         self,
         tallies: Sequence[Tally],
         *,
-        progress: bool | None,
+        progress: bool,
         inspect: Callable[[Tally], None],
         deadline: float = math.inf,
     ) -> None:
@@ -54,11 +54,12 @@ class Pool:
             return
         self._workers = self._workers or self._start()
         by_index, total = {tally.index: tally for tally in tallies}, sum(t.replicates for t in tallies)
-        hidden = None if progress is None else not progress
         parallel = Parallel(batch_size=1, return_as="generator_unordered")
         pieces = parallel(map(delayed(run_task), self._tasks(work, remaining, deadline)))
         try:
-            with tqdm(total=total, initial=total - remaining, unit=" replicates", disable=hidden) as bar:
+            with tqdm(
+                total=total, initial=total - remaining, unit=" replicates", disable=not progress
+            ) as bar:
                 for piece in pieces:
                     by_index[piece.index].add(piece)
                     inspect(by_index[piece.index])
@@ -88,6 +89,8 @@ class Pool:
         options: dict[str, Any]
         if self._scheduler is None and (self._threads or effective_n_jobs(self._jobs) == 1):
             enter(one_blas_thread())
+            for function in self._fingerprint.caches:  # as in a new process: one may hold an old data file
+                function.cache_clear()
             stop = threading.Event()
             self._stack.callback(stop.set)
             self._job = replace(self._job, stop=stop)

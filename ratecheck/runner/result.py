@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ratecheck import testing
 from ratecheck.inference import Rate, RateCheck, RateFit
 from ratecheck.inference.result import HOLDING
 from ratecheck.runner.grid import Parameters
@@ -29,6 +30,7 @@ _MEASURES = (
 LOGS_MARK = "†"
 LOGS_NOTE = "The exponent after the claim's log factors have been divided out."
 _FAILURES_PRINTED = 5
+_REASONS_PRINTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,14 @@ class Outcome:
     @property
     def is_control(self) -> bool:
         return is_control(self.claim)
+
+    @property
+    def label(self) -> str:
+        where = f" at {describe(self.parameters)}" if self.parameters else ""
+        return f"{self.claim} for the {self.question.statistic} of {self.series.metric}{where}"
+
+    def __str__(self) -> str:
+        return f"{self.label} is {self.verdict}. {self.reason}"
 
     def record(self) -> dict[str, Any]:
         source = self.fit if self.check is None else self.check
@@ -147,7 +157,7 @@ class StudyResult:
 
     @property
     def exit_status(self) -> int:
-        return 1 if self.violations else 3 if any(failure.traceback for failure in self.failures) else 0
+        return 1 if self.violations else 3 if self.failures else 0
 
     def is_known_false(self, claim: str | None) -> bool:
         return is_control(claim) or (claim in self.claims and bool(self.claims[claim].erratum))
@@ -171,11 +181,14 @@ class StudyResult:
         __tracebackhide__ = True
         judged = [o for o in self.outcomes if o.verdict not in (None, "not_applicable")]
         judged = [o for o in judged if not self.is_known_false(o.claim)]
-        problems = [str(failure) for failure in self.failures] + [
-            f"{o.claim} at {describe(o.parameters) or 'the one cell'} is {o.verdict}: {o.reason}"
-            for o in judged
-            if not o.holds or (exact and o.question.kind == "rate" and o.verdict != "tight")
-        ]
+        problems = [str(failure) for failure in self.failures]
+        for outcome in judged:
+            passed = outcome.verdict == "tight" if exact and outcome.question.rate else outcome.holds
+            problems += [] if passed else [str(outcome)]
+            if outcome.check is not None:
+                ruled = replace(outcome.check, verdict=str(outcome.verdict), reason=str(outcome.reason))
+                for listener in tuple(testing.listeners):
+                    listener(ruled, passed, outcome.label)
         if problems or not judged:
             raise AssertionError(
                 "\n".join(problems) or "no claim applies to any cell, so nothing was checked"
@@ -202,6 +215,10 @@ class StudyResult:
     def __str__(self) -> str:
         table = self.table().to_string(index=False)
         lines = [table, *[f"{LOGS_MARK} {LOGS_NOTE}"] * (LOGS_MARK in table)]
+        doubtful = [
+            o for o in self.outcomes if o.verdict == "inconclusive" and not self.is_known_false(o.claim)
+        ]
+        lines += map(str, [*self.violations, *doubtful][:_REASONS_PRINTED])
         lines += map(str, self.failures[:_FAILURES_PRINTED])
         if len(self.failures) > _FAILURES_PRINTED:
             lines.append(f"… and {len(self.failures) - _FAILURES_PRINTED} more kinds of failure")

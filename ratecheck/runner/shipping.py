@@ -11,10 +11,8 @@ from typing import Any
 
 import cloudpickle
 
-from ratecheck.runner.fingerprint import Fingerprint
+from ratecheck.runner.fingerprint import CachedFunction, Fingerprint
 from ratecheck.runner.origins import Origin, origin, package_digest
-
-_CachedFunction = type(functools.cache(print))
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def _open(parcel: Parcel) -> Callable[..., Any]:
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # cloudpickle sends a functools.cache by name, which no worker can look up in the user's script.
-        if isinstance(value, _CachedFunction) and origin(value.__module__) is Origin.OWN:
+        if isinstance(value, CachedFunction) and origin(value.__module__) is Origin.OWN:
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,7 @@ Presenter = Callable[[StudyResult], "Page"]
 
 FORMAT = 1
 RESULTS, CURVES, REPORT = "results.json", "curves.csv", "index.html"
+FILES = (RESULTS, CURVES, REPORT)  # written in this order: results.json is what marks curves.csv as ours
 _MARKS = {RESULTS: b'"generator": "ratecheck"', REPORT: b'<meta name="generator" content="ratecheck">'}
 _MARK_WITHIN = 300  # bytes from the start
 
@@ -41,7 +42,7 @@ def claim_folder(folder: Path, *, of_suite: bool = False) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise ValueError(f"out: cannot write to {folder}: {error.strerror}") from error
-    for name in (RESULTS, REPORT) if of_suite else (RESULTS, CURVES, REPORT):
+    for name in (RESULTS, REPORT) if of_suite else FILES:
         if (folder / name).exists() and not _is_ours(folder / name):
             raise ValueError(
                 f"out: ratecheck did not write {folder / name}; move it or choose another folder"
@@ -61,7 +62,7 @@ def publish(result: StudyResult, folder: Path, present: Presenter | None) -> Non
     with FileLock(folder / "runs" / ".lock"):
         claim_folder(folder)
         _keep_latest(folder)
-        _copy_run(own, folder)
+        _copy(own, folder, FILES)
 
 
 def write_report(result: StudyResult, folder: Path, present: Presenter | None = None) -> None:
@@ -72,7 +73,8 @@ def write_report(result: StudyResult, folder: Path, present: Presenter | None = 
     with FileLock(folder / "runs" / ".lock"):
         if _read(folder)["run"] != document["run"]:
             raise ValueError(f"{folder} holds another run than the one that was loaded")
-        _keep_latest(folder)  # the verdicts as first given may have been cited
+        # The verdicts as first given may have been cited. A run's own folder needs no second curves.csv.
+        _keep_latest(folder, (RESULTS, REPORT) if folder.resolve().name == document["run"] else FILES)
         write_json(document, folder / RESULTS)
         _render(result, folder, present)
 
@@ -147,7 +149,7 @@ def _render(result: StudyResult, folder: Path, present: Presenter | None) -> Non
     write_page((present or default_page)(result), folder / REPORT)
 
 
-def _keep_latest(folder: Path) -> None:
+def _keep_latest(folder: Path, names: Sequence[str] = FILES) -> None:
     """A folder that was copied without runs/ holds its only copy at the top."""
     if (folder / RESULTS).exists():
         try:
@@ -155,12 +157,12 @@ def _keep_latest(folder: Path) -> None:
         except ValueError:  # damaged, or from a later release: not ours to lose
             own = folder / "runs" / hashlib.sha256((folder / RESULTS).read_bytes()).hexdigest()[:12]
         own.mkdir(exist_ok=True)
-        _copy_run(folder, own, skip_existing=True)
+        _copy(folder, own, [name for name in names if not (own / name).exists()])
 
 
-def _copy_run(source: Path, target: Path, *, skip_existing: bool = False) -> None:
-    for name in (RESULTS, CURVES, REPORT):  # results.json first: it is what marks curves.csv as ours
-        if (source / name).exists() and not (skip_existing and (target / name).exists()):
+def _copy(source: Path, target: Path, names: Sequence[str]) -> None:
+    for name in names:
+        if (source / name).exists():
             with replacing(target / name) as scratch:
                 shutil.copyfile(source / name, scratch)
 

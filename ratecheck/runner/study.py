@@ -6,6 +6,7 @@ import json
 import math
 import platform
 import re
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -88,7 +89,7 @@ class Study:
         """Compute what `out` does not hold yet, judge it and write the report. `out=None` writes nothing.
 
         With a `budget` in seconds or with `max_replicates`, the replicates of inconclusive cells are doubled
-        until the verdicts are settled or that limit is reached. `progress=None` shows a bar on a terminal.
+        until the verdicts are settled or that limit is reached. `progress=None` shows a bar in a terminal or notebook.
         """
         started, seed = time.time(), whole_number("seed", seed, 0)
         if jobs != -1:
@@ -105,6 +106,17 @@ class Study:
         code = fingerprint(self.simulate)
         cache = folder / "cache" if folder else None
         tallies = [Tally(index, group, code.digest, seed, cache) for index, group in enumerate(groups)]
+        if progress is None:
+            progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+        if (
+            progress
+            and cache
+            and cache.exists()
+            and not any((cache / tally.key).exists() for tally in tallies)
+        ):
+            print(
+                f"The work saved in {folder} is for other code or settings; starting afresh.", file=sys.stderr
+            )
         job = Job(self.simulate, code.digest, seed, started)
         try:
             with closing(Pool(job, code, jobs=jobs, threads=self.threads, scheduler=scheduler)) as pool:

@@ -25,7 +25,7 @@ class Tally:
         self.key = hashlib.sha256(key(settings).encode()).hexdigest()[:24]
         self._folder = cache / self.key if cache else None
         self._tried = np.zeros((len(group.lanes), 0), bool)
-        self._tracebacks: dict[tuple[int, str], list[int]] = {}
+        self._tracebacks: dict[tuple[int, str, str], list[int]] = {}
         self.values: dict[str, np.ndarray] = {}  # [lane, replicate, checkpoint]
         self.seconds_each: float | None = None
 
@@ -53,9 +53,9 @@ class Tally:
         self._save(piece)
         self._take(piece)
         self.seconds_each = piece.seconds / piece.done.shape[1]
-        for lane, replicate, text in piece.raised:
+        for lane, replicate, message, text in piece.raised:
             self._tried[lane, replicate] = True
-            self._tracebacks.setdefault((lane, text), []).append(replicate)
+            self._tracebacks.setdefault((lane, message, text), []).append(replicate)
 
     def series(self, expected_metrics: set[str]) -> list[Series]:
         """If every replicate raised, the expected metrics stand in, as NaN."""
@@ -68,9 +68,8 @@ class Tally:
 
     def failures(self) -> list[Failure]:
         found, raised = [], np.zeros_like(self._tried)
-        for (lane, text), replicates in self._tracebacks.items():
+        for (lane, message, text), replicates in self._tracebacks.items():
             raised[lane, replicates] = True
-            message = text.strip().splitlines()[-1]
             found.append(Failure(self.group.cell(lane), self._seed, sorted(replicates), message, text))
         found.sort(key=lambda failure: (key(failure.parameters), failure.replicates))
         for name, values in sorted(self.values.items()):
@@ -105,7 +104,12 @@ class Tally:
         if self._folder is None or not piece.done.any():
             return
         lanes = [key(self.group.lanes[lane]) for lane in piece.lanes]
-        header = {"lanes": lanes, "first": piece.first, "metrics": list(piece.values), "inputs": piece.inputs}
+        header = {
+            "lanes": lanes,
+            "first": piece.first,
+            "metrics": list(piece.values),
+            "inputs": inputs.visible(piece.inputs),
+        }
         buffer = io.BytesIO()
         np.savez(buffer, header=json.dumps(header), done=piece.done, values=list(piece.values.values()))
         self._folder.mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,9 @@ class Piece:
     first: int
     done: np.ndarray  # [lane, replicate]
     values: dict[str, np.ndarray] = field(default_factory=dict)  # [lane, replicate, checkpoint]
-    raised: list[tuple[int, int, str]] = field(default_factory=list)  # lane, replicate, traceback
+    raised: list[tuple[int, int, str, str]] = field(
+        default_factory=list
+    )  # lane, replicate, message, traceback
     inputs: dict[str, str] = field(default_factory=dict)
     seconds: float = 0.0
 
@@ -92,9 +94,10 @@ def run_task(task: Task) -> Piece:
         lanes = task.lanes[rows]
         try:
             metrics = simulator(replicate, lanes)
-        except (Exception, SystemExit):
+        except (Exception, SystemExit) as error:
             if len(lanes) == 1:
-                piece.raised.append((lanes[0], replicate, traceback.format_exc()))
+                message = f"{type(error).__name__}: {error}".splitlines()[0]
+                piece.raised.append((lanes[0], replicate, message, traceback.format_exc()))
         else:
             for name, errors in metrics.items():
                 if name not in piece.values:

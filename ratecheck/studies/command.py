@@ -4,7 +4,7 @@ import argparse
 import shlex
 import tomllib
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,8 @@ def main(name: str, arguments: Sequence[str] | None = None) -> int:
 def make_study(name: str, /, *, quick: bool = False, seed: int = 0, **chosen: Any) -> Study:
     """A built-in study, with any of its settings changed. `seed` only goes into the recorded command."""
     module = studies.module(name)
+    lists = {name for name, field in module.Settings.model_fields.items() if _is_list(field.annotation)}
+    chosen = {name: _as_list(value) if name in lists else value for name, value in chosen.items()}
     try:
         settings = module.Settings(**{**(module.Settings.QUICK if quick else {}), **chosen})
     except ValidationError as error:
@@ -78,7 +80,9 @@ def _command(name: str, values: Mapping[str, Any], seed: int) -> str:
 def _add_settings(parser: argparse.ArgumentParser, settings: type[StudySettings]) -> None:
     for name, field in settings.model_fields.items():
         default = "" if field.default is None else f" (default: {setting(field.default)})"
-        many = {"nargs": "+", "action": _Values} if _is_list(field.annotation) else {"type": _value}
+        many: dict[str, Any] = (
+            {"nargs": "+", "action": "extend"} if _is_list(field.annotation) else {"type": _value}
+        )
         text = f"{field.description or ''}{default}".replace("%", "%%")
         parser.add_argument(_flag(name), help=text, **many)
 
@@ -87,12 +91,15 @@ def _is_list(annotation: Any) -> bool:
     return typing.get_origin(annotation) in (list, tuple) or any(map(_is_list, typing.get_args(annotation)))
 
 
-class _Values(argparse.Action):
-    """Takes `--theta 0.6 0.7`, `--theta 0.6,0.7` and `--theta 0.6 --theta 0.7` alike."""
-
-    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, flag: Any = None) -> None:
-        words = [word.strip() for value in values for word in value.split(",")]
-        setattr(namespace, self.dest, [*(getattr(namespace, self.dest) or ()), *map(_value, words)])
+def _as_list(value: Any) -> list[Any] | None:
+    """Takes 0.6, [0.6, 0.7] and ["0.6,2/3"] alike."""
+    if value is None:
+        return None
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    parts = [
+        map(_value, item.replace(" ", "").split(",")) if isinstance(item, str) else [item] for item in items
+    ]
+    return [part for split in parts for part in split]
 
 
 def _value(word: str) -> float | str:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from ratecheck.inference import Rate
+from ratecheck.learning import losses
 from ratecheck.runner import Study
 from ratecheck.studies.command import main
 from ratecheck.studies.ogd_design import Design, Levels, OgdSettings
@@ -42,8 +43,10 @@ def build(settings: Settings) -> Study:
         {"hard": ("hard", size), "noisy": ("hard", {**size, **NOISY})}, ("max_distance", "risk_sum")
     )
     deltas = [delta for delta in DELTAS if delta * settings.replicates >= PATHS_BEYOND_QUANTILE]
+    # Labels of ±1 have no noise level to turn up.
+    noisy = [c for c in settings.cells("noisy", lambda _: THETAS) if not losses.named(c["loss"]).classifies]
     return design.study(
-        [cell for problem in design.problems for cell in settings.cells(problem, lambda _: THETAS)],
+        [*settings.cells("hard", lambda _: THETAS), *noisy],
         lambda _: checkpoints(settings.horizon, per_decade=4),
         [ogd.PROPOSITION_6, ogd.THEOREM_5_SUM, CONTROL],
         replicates=settings.replicates,

@@ -38,12 +38,14 @@ def build(settings: Settings) -> Study:
     size = {"levels": settings.levels}
     design = Design({"hard": ("hard", size), "easy": ("easy", {}), "atom": ("atom", size)}, ("last",))
     # Only a power of |y − a| has a Hölder exponent for the atom to bring out.
-    atom = settings.model_copy(update={"loss": ("power_absolute",), "theta": (ATOM_THETA,)})
+    atom = settings.model_copy(update={"theta": (ATOM_THETA,)}).cells("atom", spread)
     cells = {
         "hard": settings.cells("hard", spread),
         "easy": settings.cells("easy", lambda holder: [ogd.best_theta(holder)]),
-        "atom": atom.cells("atom", spread),
+        "atom": [cell for cell in atom if cell["loss"] == "power_absolute"],
     }
+    if not any(cells[problem] for problem in settings.problem):
+        raise ValueError("--problem atom needs --loss power_absolute")
     control = too_fast(
         "last", lambda problem, holder, theta: problem == "hard" and theta == ogd.best_theta(holder)
     )

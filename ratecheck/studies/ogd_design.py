@@ -42,8 +42,7 @@ class OgdSettings(StudySettings):
         for name in self.loss:
             losses.named(name)
         if not set(self.loss) & set(losses.POWER_NAMES):
-            for holder in self.holder if "holder" in self.model_fields_set else ():
-                losses.named(self.loss[0], holder)
+            losses.named(self.loss[0], max(self.holder))  # refused unless 1 is among them
             object.__setattr__(self, "holder", (1.0,))
         return self
 

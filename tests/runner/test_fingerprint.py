@@ -1,3 +1,4 @@
+import random
 import sys
 import types
 
@@ -80,6 +81,23 @@ def test_workers_run_the_helper_as_it_is_now(define, program, tmp_path):
         define(f"import functools\n@functools.cache\ndef f(): return {value}", "tools")
         study = rc.Study(define(program).simulate, checkpoints=[1, 2, 4], replicates=2)
         assert np.all(study.run(jobs=2, out=tmp_path).series[0].errors[:, 0] == value)
+
+
+def test_a_docstring_and_the_process_wide_random_state_do_not_count(define):
+    program = "from scipy.stats import norm\nfrom random import random\ndef simulate():\n DOC\n return norm, random, 'x'"
+    before = fingerprint(define(program.replace("DOC", "")).simulate).digest
+    np.random.random(), random.random()
+    assert fingerprint(define(program.replace("DOC", "'Words.'")).simulate).digest == before
+
+
+def test_a_package_installed_into_any_folder_is_a_library(define, tmp_path):
+    (tmp_path / "other_name-1.0.dist-info").mkdir()
+    (tmp_path / "other_name-1.0.dist-info" / "RECORD").write_text("library.py,,\n")
+    for name in ("library", "script"):
+        (tmp_path / f"{name}.py").touch()
+        define("", name).__file__ = str(tmp_path / f"{name}.py")
+    found = fingerprint(define("import library, script\ndef simulate(): return library, script").simulate)
+    assert (list(found.packages), found.own_modules) == (["library"], {"script", "users_study"})
 
 
 def test_what_cannot_be_sent_to_a_worker_is_named(define):

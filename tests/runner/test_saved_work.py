@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import shutil
@@ -69,9 +70,43 @@ def test_other_settings_are_never_answered_from_old_work(study, computed):
 def test_a_changed_data_file_is_never_answered_from_old_work(study, computed, tmp_path):
     for scale in ("2", "3"):
         (tmp_path / "scale.txt").write_text(scale)
-        os.utime(tmp_path / "scale.txt", (0, 0))
         assert len(computed(study)) == 20
         assert computed(study) == []
+
+
+@functools.cache
+def remembered(path):
+    return float(Path(path).read_text())
+
+
+READERS = {
+    "cached": lambda rng, n, folder: remembered(f"{folder}/a.txt") / n,
+    "listed": lambda rng, n, folder: sum(float(path.read_text()) for path in Path(folder).glob("*.txt")) / n,
+}
+
+
+@pytest.mark.parametrize(
+    ("reader", "change", "before", "after"),
+    [
+        ("cached", lambda folder: (folder / "a.txt").write_text("5"), 1, 5),
+        ("listed", lambda folder: (folder / "b.txt").write_text("5"), 3, 6),
+        ("listed", lambda folder: (folder / "b.txt").unlink(), 3, 1),
+        ("listed", lambda folder: (folder / "c.txt").write_text("4"), 3, 7),
+    ],
+)
+def test_however_data_is_read_a_change_to_it_shows(reader, change, before, after, tmp_path, out):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    for name, text in {"a.txt": "1", "b.txt": "2"}.items():
+        (folder / name).write_text(text)
+        os.utime(folder / name, (2**32, 2**32))  # as from a machine whose clock is ahead
+    study = rc.Study(
+        READERS[reader], {"folder": str(folder)}, [1, 2, 4], None, 2, present=lambda _: Page("", [], [])
+    )
+    study.replay(0)
+    assert study.run(jobs=1, out=out).series[0].errors[0, 0] == before
+    change(folder)
+    assert study.run(jobs=1, out=out).series[0].errors[0, 0] == after
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b"", lambda b: b[:-300] + b"?" + b[-299:]])

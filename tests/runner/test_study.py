@@ -97,6 +97,7 @@ def test_claims_by_metric_and_cells_with_no_claim():
     result = run(rc.Study(simulate, checkpoints=N, claims={"squared": "1/n", "absolute": "1/sqrt(n)"}))
     assert dict(zip(result.checks["metric"], result.checks["holds"], strict=True)) == {
         "absolute": True,
+        "spare": False,
         "squared": True,
     }
     measured = run(rc.Study(simulate, checkpoints=N))
@@ -188,7 +189,7 @@ class TestFailures:
         noise = rng.uniform(1, 2, len(n))
         if 2 in power and noise[0] > 1.7:
             if fault == "raise":
-                raise RuntimeError("no convergence")
+                raise RuntimeError("no convergence\nTry a smaller step.")
             return np.where(power[:, None] == 2, np.inf, noise / n)
         return noise / n ** power[:, None]
 
@@ -202,8 +203,9 @@ class TestFailures:
         errors = result.select_series(power=2)[0].errors
         assert failure.replicates == np.flatnonzero(~np.isfinite(errors[:, 0])).tolist()
         assert rc.load(tmp_path).failures == [failure]
+        assert result.exit_status == 3
         if fault == "raise":
-            assert result.exit_status == 3
+            assert failure.message == "RuntimeError: no convergence"
             assert "in fragile" in failure.traceback
             assert "in fragile" in (tmp_path / "index.html").read_text()
             with pytest.raises(RuntimeError):

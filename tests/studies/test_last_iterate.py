@@ -8,6 +8,7 @@ import pytest
 
 from ratecheck import studies
 from ratecheck.cli import main as ratecheck
+from ratecheck.report import render_page
 from ratecheck.studies.command import main, make_study
 from ratecheck.studies.settings import checkpoints
 
@@ -122,3 +123,17 @@ def test_every_study_has_a_valid_and_larger_publication_size(name):
     chosen = tomllib.loads((Path(__file__).parents[2] / "studies" / f"{name}.toml").read_text())
     chosen.pop("seed", None)
     assert make_study(name, **chosen).settings["replicates"] > make_study(name).settings["replicates"]
+
+
+@pytest.mark.parametrize("name", studies.NAMES[:5])
+@pytest.mark.parametrize(
+    "chosen", [{"loss": "logistic", "theta": "3/2"}, {"loss": "huber,power_hinge", "theta": 0}]
+)
+def test_any_loss_and_theta_make_a_report_that_claims_no_more_than_was_run(name, chosen):
+    study = make_study(name, quick=True, horizon=100, replicates=2, **chosen)
+    result = study.run(jobs=1, out=None)
+    losses = {s.parameters["loss"] for s in result.series if s.parameters["problem"] != "constant"}
+    assert losses == set(chosen["loss"].split(","))
+    page = study.present(result)
+    assert "0 of 0" not in " ".join(page.finding)
+    assert "<table>" in render_page(page)

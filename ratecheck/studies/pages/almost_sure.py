@@ -28,9 +28,12 @@ def page(result: StudyResult) -> Page:
     finding = [
         f"Almost-sure convergence (Theorem 3) {tally(result.select(ogd.THEOREM_3.id))}. "
         f"Its rate (Theorem 4) {tally(result.select(ogd.THEOREM_4.id))}.",
-        f"Where a theorem applies, its supremum fell over the last two decades on {int(fell.sum()):,} of "
-        f"{fell.size:,} paths. {LIMITS}",
     ]
+    if applies:
+        finding.append(
+            f"Where a theorem applies, its supremum fell over the last two decades on {int(fell.sum()):,} of "
+            f"{fell.size:,} paths. {LIMITS}"
+        )
 
     def spaghetti(outcomes: list[Outcome], ylabel: str) -> list[Block]:
         charts: list[Block] = []

@@ -62,17 +62,16 @@ def page(result: StudyResult) -> Page:
 
 
 def _finding(result: StudyResult) -> list[str]:
-    printed = result.select(ogd.PROPOSITION_19.id)
+    printed = result.select(ogd.PROPOSITION_19.id, problem="hard")
     refuted = sorted({o.parameters["theta"] for o in printed if o.verdict == "violated"})
-    where = (
-        f" It is violated at θ = {setting(refuted)}; nearer ½, its log factor hides the gap."
-        if refuted
-        else ""
-    )
+    shown = [f"on the hard problem at θ = {setting(refuted)}"] if refuted else []
+    if any(o.verdict == "violated" for o in result.select(ogd.PROPOSITION_19.id, problem="constant")):
+        shown.append("by a counterexample with no noise")
+    refutation = f"is violated {', and '.join(shown)}" if shown else "is not refuted at these sizes"
     finding = [
         f"Theorem 5, on the step-weighted average, {tally(result.select(ogd.THEOREM_5.id))}. Proposition 19, on "
-        f"the uniform average, is false as printed: it {tally(printed)}.{where} With the term that its proof "
-        f"drops put back, it {tally(result.select(ogd.PROPOSITION_19_CORRECTED.id))}."
+        f"the uniform average, {refutation}. Its proof drops a term; with that put back, it "
+        f"{tally(result.select(ogd.PROPOSITION_19_CORRECTED.id))}."
     ]
     polynomial = result.select(ogd.THEOREM_5.id, problem="hard", statistic="mean", beta=0)
     settled = [o for o in polynomial if o.parameters["theta"] <= LAST_ASYMPTOTIC_THETA]

@@ -37,6 +37,8 @@ def page(result: StudyResult) -> Page:
                 cells.setdefault(id(outcome.series), []).append(outcome)
         for problem in ("noisy", "hard"):
             chosen = [outcomes for outcomes in cells.values() if outcomes[0].parameters["problem"] == problem]
+            if not chosen:
+                continue
             title = f"{problem.capitalize()} problem"
             caption = (
                 f"Quantiles with 95% bands. Here {claim.id} {tally(o for cell in chosen for o in cell)}."
@@ -46,7 +48,8 @@ def page(result: StudyResult) -> Page:
                 "At the horizon, with 95% intervals. Dashed: the bound, with the least constant that fits."
             )
             in_delta.append(Chart(_delta_figure(chosen, title, quantity, factor, power), caption))
-        rows += [_growth(cell[0], power) for cell in cells.values() if smallest < TAIL_STARTS]
+        applies = [cell[0] for cell in cells.values() if cell[0].verdict != "not_applicable"]
+        rows += [_growth(outcome, power) for outcome in applies if smallest < TAIL_STARTS]
 
     finding = [
         f"Proposition 6, that the iterates stay bounded up to a logarithm, {tally(result.select(BOUNDS[0][0].id))}. "
@@ -61,8 +64,8 @@ def page(result: StudyResult) -> Page:
             if claim.id in steepest
         )
         finding.append(
-            f"From δ = {TAIL_STARTS:g} down to {smallest:g}, the quantiles grow as a power of log(1/δ). "
-            f"The largest power seen is {powers}."
+            f"Written as a power of log(1/δ), the quantiles' growth between δ = {TAIL_STARTS:g} and "
+            f"{smallest:g} is at most {powers}."
         )
         in_delta.append(Table(table, "Growth as a power of log(1/δ), between the two ends of the tail."))
     sections = [Section("Growth in T", in_time), Section("Growth in log(1/δ)", in_delta)]
@@ -91,8 +94,7 @@ def _time_figure(cells: list[list[Outcome]], title: str, quantity: str) -> Axes:
                 label = f"{_cell_label(outcome)}, {outcome.question.statistic}"
                 colour["color"] = draw_curve(axes, outcome.fit, label, linestyle=style, **colour)
     axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
-    if cells:
-        legend(axes, loc="lower right", ncols=2)
+    legend(axes, loc="lower right", ncols=2)
     return axes
 
 
@@ -117,8 +119,7 @@ def _delta_figure(cells: list[list[Outcome]], title: str, quantity: str, factor:
             -np.log(deltas), bound * (quantiles / bound).max(), "--", linewidth=1, color=drawn[0].get_color()
         )
     axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
-    if cells:
-        legend(axes, loc="lower right")
+    legend(axes, loc="lower right")
     return axes
 
 

@@ -11,8 +11,8 @@ from ratecheck.text import number
 from ratecheck.theory import ogd
 
 BRANCH_NOTE = (
-    "The hard problem attains only the T^(θ−1) branch of the bound. Below θ = 2/(2+α) it falls faster than "
-    "the corollary promises, and no problem is known that attains the other branch, T^(1−(1+α)θ)."
+    "The hard problem attains only the T^(θ−1) branch of the bound. No problem is known that attains the other, "
+    "T^(1−(1+α)θ), which rules below θ = 2/(2+α)."
 )
 PROBLEMS = (
     r"The hard problem is the Brownian kernel with a target that is only just in its space, so the bias falls "
@@ -64,7 +64,7 @@ def page(result: StudyResult) -> Page:
         result,
         "The last iterate of kernel online gradient descent",
         _finding(result, best),
-        [Section(title, blocks) for title, blocks in sections.items() if blocks],
+        [Section(title, blocks) for title, blocks in sections.items()],
         notation=[prose(ogd.NOTATION)],
         method=[prose(PROBLEMS)],
     )
@@ -72,11 +72,14 @@ def page(result: StudyResult) -> Page:
 
 def _finding(result: StudyResult, best: list[Outcome]) -> list[str]:
     horizon = max(int(series.x[-1]) for series in result.series)
+    problems = {series.parameters["problem"] for series in result.series}
+    main = next(problem for problem in ("hard", "easy", "atom") if problem in problems)
+    corollary, theorem = (result.select(claim.id, problem=main) for claim in (ogd.COROLLARY_8, ogd.THEOREM_7))
+    others = [o for o in result.select(ogd.COROLLARY_8.id) if o.parameters["problem"] != main]
     headline = "A check contradicts" if result.violations else "No check contradicts"
     finding = [
-        f"{headline} the proven rate of the last iterate, over {horizon:,} steps. "
-        f"Corollary 8 {tally(result.select(ogd.COROLLARY_8.id))}; "
-        f"Theorem 7 {tally(result.select(ogd.THEOREM_7.id))}."
+        f"{headline} the proven rate of the last iterate, over {horizon:,} steps. On the {main} problem, "
+        f"Corollary 8 {tally(corollary)}, and Theorem 7 {tally(theorem)}."
     ]
     if (gap := figures.gap_to_step_sum(best)) is not None:
         slopes = "; ".join(
@@ -87,7 +90,12 @@ def _finding(result: StudyResult, best: list[Outcome]) -> list[str]:
             f"At the best step decay, θ = 2/(2+α), the mean excess risk on the hard problem follows the bound's "
             f"envelope 1/Ση to within {gap:.3f} in slope: {slopes}."
         )
-    return [*finding, BRANCH_NOTE]
+    below = [o for o in corollary if o.parameters["theta"] < ogd.best_theta(o.parameters["holder"])]
+    if main == "hard":
+        finding.append(f"{BRANCH_NOTE} There, the corollary {tally(below)}.")
+    if others:
+        finding.append(f"On the smaller problems beside it, the corollary {tally(others)}.")
+    return finding
 
 
 def _best_chart(result: StudyResult, mean: Outcome) -> Chart:
