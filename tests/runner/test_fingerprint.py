@@ -84,7 +84,9 @@ def test_workers_run_the_helper_as_it_is_now(define, program, tmp_path):
 
 
 def test_a_docstring_and_the_process_wide_random_state_do_not_count(define):
-    program = "from scipy.stats import norm\nfrom random import random\ndef simulate():\n DOC\n return norm, random, 'x'"
+    program = (
+        "from scipy.stats import t\nfrom random import random\ndef simulate():\n DOC\n return t, random, 1"
+    )
     before = fingerprint(define(program.replace("DOC", "")).simulate).digest
     np.random.random(), random.random()
     assert fingerprint(define(program.replace("DOC", "'Words.'")).simulate).digest == before
