@@ -29,8 +29,8 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     path = config.invocation_params.dir / Path(given).expanduser()
     # In `pytest --ratecheck-report tests/test_a.py` the path is a test, not a page to overwrite.
-    if path.exists() and not (path.is_file() and path.suffix.lower() in (".html", ".htm")):
-        raise pytest.UsageError(f"--ratecheck-report {given} exists and is not an HTML file")
+    if path.suffix.lower() not in (".html", ".htm") or (path.exists() and not path.is_file()):
+        raise pytest.UsageError(f"--ratecheck-report takes the name of an .html file, not {given!r}")
     config.pluginmanager.register(Recorder(config), "ratecheck-recorder")
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Writer(path), "ratecheck-writer")
@@ -42,14 +42,14 @@ class Recorder:
     def __init__(self, config: pytest.Config) -> None:
         from ratecheck import testing
 
-        self.pending: list[tuple[RateCheck, bool, bool]] = []
+        self.pending: list[tuple[RateCheck, bool, str, bool]] = []
         self.started = False
         self.drawn = {True: 0, False: 0}
         testing.listeners.append(self.listen)
         config.add_cleanup(lambda: testing.listeners.remove(self.listen))
 
-    def listen(self, check: "RateCheck", passed: bool) -> None:
-        self.pending.append((check, passed, self.started))
+    def listen(self, check: "RateCheck", passed: bool, label: str = "") -> None:
+        self.pending.append((check, passed, label, self.started))
 
     def pytest_runtest_logstart(self) -> None:
         self.started = True
@@ -62,11 +62,11 @@ class Recorder:
             from ratecheck.report.tests_page import describe_assertion
 
             report.rate_assertions = []
-            for check, passed, in_test in pending:
+            for check, passed, label, in_test in pending:
                 self.drawn[passed] += 1
                 test = item.nodeid if in_test else OUTSIDE_TESTS
                 report.rate_assertions.append(
-                    describe_assertion(test, check, passed, self.drawn[passed] <= MOST_DRAWN)
+                    describe_assertion(test, check, passed, self.drawn[passed] <= MOST_DRAWN, label)
                 )
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ratecheck import check_rate
+from ratecheck.inference import check_bound, check_rate
 from ratecheck.report import render_page
 from ratecheck.report.tests_page import assertions_page, describe_assertion
 
@@ -67,12 +67,39 @@ def test_the_page_holds_every_assertion_and_is_the_same_under_xdist(tmp_path):
     assert (tmp_path / "shared.html").read_text() == page
 
 
+STUDY = """
+import ratecheck as rc
+
+def power(rng, h, order):
+    return h**order
+
+def test_study():
+    study = rc.Study(power, grid={"order": [1, 2]}, checkpoints=[2.0**-k for k in range(7)], claims="h^2", replicates=1)
+    study.run(out=None, jobs=1).assert_holds()
+"""
+
+
+def test_each_cell_of_an_asserted_study_is_on_the_page(tmp_path):
+    (tmp_path / "test_study.py").write_text(STUDY)
+    assert run_pytest(tmp_path, "--ratecheck-report", "rates.html").returncode == 1
+    page = (tmp_path / "rates.html").read_text()
+    assert "1 of 2 rate assertions passed, in 1 test" in page
+    assert re.findall(r"<dt>Check</dt>\s*<dd>.*?(order=\d)", page) == ["order=1", "order=2"]
+
+
 def test_a_long_run_is_listed_in_full_under_few_headings():
     check = check_rate([0.5, 0.25, 0.125], [0.5, 0.25, 0.125], "h")
     assertions = [describe_assertion(f"test_{n}", check, True, draw=False) for n in range(30)]
     page = render_page(assertions_page(assertions, {"test_7": "failed"}))
     assert re.findall(r"<h2>(.*?)</h2>", page) == ["Summary", "Failing tests", "Other tests"]
     assert page.count("<dt>Test</dt>") == 30
+
+
+def test_a_labelled_inequality_is_listed_too():
+    check = check_bound([1], [[0.5], [0.7]], 1.0, statistic="every")
+    assertion = describe_assertion("test_a", check, True, True, "lemma at theta=0.5")
+    assert assertion["problem"] == ""
+    assert "lemma at theta=0.5" in render_page(assertions_page([assertion], {}))
 
 
 def test_an_unrelated_run_imports_nothing_heavy(tmp_path):

@@ -150,13 +150,14 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _protect_data(report: Path, files: list[str]) -> None:
-    if not report.exists():
-        return
-    inputs = [os.stat(file) if file != "-" else os.fstat(0) for file in files]
-    if any(os.path.samestat(report.stat(), status) for status in inputs):
+    inputs = (os.stat(file) if file != "-" else os.fstat(0) for file in files)
+    if report.exists() and any(os.path.samestat(report.stat(), status) for status in inputs):
         raise ValueError(f"--report {report} is an input: choose another name")
-    if not report.is_file() or report.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"--report {report} exists and is not an HTML file: choose another name")
+    if report.suffix.lower() not in (".html", ".htm") or (report.exists() and not report.is_file()):
+        raise ValueError(f"--report {report} is not an HTML file: choose a name that ends in .html")
+    folder = next(parent for parent in report.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise ValueError(f"--report {report}: {folder} is not a folder that can be written to")
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:

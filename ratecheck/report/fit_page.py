@@ -8,10 +8,11 @@ import pandas as pd
 
 import ratecheck
 from ratecheck.inference import Rate, RateFit
-from ratecheck.inference.display import Rows, statistic_name
+from ratecheck.inference.display import statistic_name
 from ratecheck.report.checks import check_blocks
 from ratecheck.report.fit_figures import Figures, error_over_rate, other_windows, window_sensitivity
 from ratecheck.report.page import Block, Chart, Code, Facts, Page, Section, Table
+from ratecheck.report.rows import facts_from
 from ratecheck.tables import Reading, summary
 from ratecheck.tables.findings import Finding, Method
 from ratecheck.text import MISSING, counted, estimate, number, setting
@@ -31,18 +32,15 @@ def fit_page(reading: Reading, findings: Sequence[Finding], method: Method, comm
         else f"Only {MOST_DRAWN} curves are drawn below, those that do not hold first."
     )
     results = _results(
-        [finding.figures() for finding in findings], [finding.curve.title for finding in findings], "curve"
+        [each.figures() for each in findings], [each.curve.title for each in findings], "curve"
     )
     sections = [
-        Section(
-            "Results",
-            [Table(results, caption)],
-        ),
+        Section("Results", [Table(results, caption)]),
         *(Section(finding.curve.title, _evidence(finding, method)) for finding in drawn),
         Section(
             "What was read",
             [
-                *_facts(summary.input_rows(reading)),
+                facts_from(summary.input_rows(reading)),
                 Facts(
                     {
                         "SHA-256" if len(sources) == 1 else f"SHA-256 of {source.name}": source.sha256
@@ -98,25 +96,10 @@ def _results(records: Sequence[Figures], labels: Sequence[str], heading: str) ->
     return frame.drop(columns="verdict") if records[0]["verdict"] is None else frame
 
 
-def _facts(rows: Rows) -> list[Block]:
-    """Rows with the same label are joined."""
-    joined: dict[str, list[str]] = {}
-    for label, text in rows:
-        joined.setdefault(label.capitalize(), []).append(text)
-    return [
-        Facts(
-            {
-                label: "; ".join(text.removesuffix(".") if texts[1:] else text for text in texts)
-                for label, texts in joined.items()
-            }
-        )
-    ]
-
-
 def _evidence(finding: Finding, method: Method) -> list[Block]:
     curve, fit = finding.curve, finding.fit
     rows = [row for row in summary.result_rows(finding) if row[0] != "local slopes"]
-    blocks = _facts(rows + summary.curve_rows(curve))
+    blocks: list[Block] = [facts_from(rows + summary.curve_rows(curve))]
     if fit is None:
         return blocks
     y_name = f"{curve.y_name} − floor" if isinstance(method.floor, float) and method.floor else curve.y_name

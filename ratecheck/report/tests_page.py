@@ -8,7 +8,8 @@ import pandas as pd
 
 from ratecheck.inference.display import check_rows
 from ratecheck.report.checks import check_blocks
-from ratecheck.report.page import Block, Chart, Facts, Page, Section, Table
+from ratecheck.report.page import Block, Chart, Page, Section, Table
+from ratecheck.report.rows import facts_from
 from ratecheck.text import MISSING, counted, estimate
 
 if TYPE_CHECKING:
@@ -19,9 +20,11 @@ Assertion = Mapping[str, Any]
 MOST_HEADINGS = 12
 
 
-def describe_assertion(test: str, check: "RateCheck", passed: bool, draw: bool) -> dict[str, Any]:
+def describe_assertion(
+    test: str, check: "RateCheck", passed: bool, draw: bool, label: str = ""
+) -> dict[str, Any]:
     """One assertion as plain strings, which can pass between processes."""
-    record = check.record()
+    record, rows = check.record(), check_rows(check)
     charts, problem = [], "" if draw else "Not drawn: the run has too many assertions."
     try:
         with warnings.catch_warnings():  # a suite's own filters may make every warning an error
@@ -33,10 +36,10 @@ def describe_assertion(test: str, check: "RateCheck", passed: bool, draw: bool) 
     return {
         "test": test,
         "passed": bool(passed),
-        "claim": str(check.rate),
+        "claim": label or str(check.rate),
         "verdict": check.verdict,
-        "exponent": estimate(record["exponent"], record["exponent_interval"]),
-        "facts": [[label, text] for label, text in check_rows(check)],
+        "exponent": estimate(record.get("exponent"), record.get("exponent_interval")),
+        "facts": [list(row) for row in [*[("check", label)] * bool(label), *rows]],
         "charts": charts,
         "problem": problem,
     }
@@ -46,7 +49,7 @@ def assertions_page(assertions: Sequence[Assertion], outcomes: Mapping[str, str]
     """Failing tests first, then by name, so that the order does not depend on the workers."""
     title = "Convergence rates asserted by the tests"
     if not assertions:
-        return Page(title, "No test in this run called assert_rate.", [])
+        return Page(title, "No test in this run called assert_rate or assert_holds.", [])
     ordered = sorted(assertions, key=lambda entry: (outcomes.get(entry["test"]) != "failed", entry["test"]))
     failed = [entry for entry in ordered if not entry["passed"]]
     finding = [
@@ -76,14 +79,12 @@ def assertions_page(assertions: Sequence[Assertion], outcomes: Mapping[str, str]
         test = heading = entry["test"]
         if len(ordered) > MOST_HEADINGS:
             heading = "Failing tests" if outcomes.get(test) == "failed" else "Other tests"
-        evidence.setdefault(heading, []).extend(_evidence(entry, {} if heading == test else {"Test": test}))
+        evidence.setdefault(heading, []).extend(_evidence(entry, [] if heading == test else [["test", test]]))
     return Page(
         title, finding, [Section("Summary", [Table(frame)]), *map(Section, evidence, evidence.values())]
     )
 
 
-def _evidence(entry: Assertion, facts: dict[str, str]) -> list[Block]:
-    for label, text in entry["facts"]:
-        facts[label.capitalize()] = f"{facts.get(label.capitalize(), '')} {text}".strip()
+def _evidence(entry: Assertion, rows: list[list[str]]) -> list[Block]:
     charts = [Chart(drawing, caption) for drawing, caption in entry["charts"]]
-    return [Facts(facts), *charts, *([entry["problem"]] if entry["problem"] else [])]
+    return [facts_from(rows + entry["facts"]), *charts, *([entry["problem"]] if entry["problem"] else [])]

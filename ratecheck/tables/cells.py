@@ -11,8 +11,11 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
-# Fortran writes 1.5D-03, and drops the letter once the exponent has three digits.
-_FORTRAN = re.compile(r"([+-]?\d*\.\d*)(?:[dD]([+-]?\d+)|([+-]\d{3}))")
+# Fortran writes 1.5D-03, and drops the letter once the exponent has three digits; Julia writes 1.5f-3 and
+# Mathematica 1.5*^-3.
+_EXPONENT = re.compile(r"([+-]?\d*\.\d*)(?:(?:[dDf]|\*\^)([+-]?\d+)|([+-]\d{3}))")
+# Markdown's bold, and the repr of a numpy scalar.
+_WRAPPED = re.compile(r"\*\*([^*]+)\*\*|np\.(?:float|int)\d\d\(([^()]+)\)")
 # Mesh sizes are often written 1/16 or 2^-4.
 _STEP = re.compile(r"1/([1-9]\d{0,14})|(2|10)\^\(?([+-]?\d\d?)\)?")
 
@@ -29,6 +32,8 @@ def fold(name: str) -> str:
 
 def to_number(text: str, decimal: str) -> float | None:
     """The number written with this decimal mark, NaN for a failure such as `n/a`, else None."""
+    if ("*" in text or "(" in text) and (wrapped := _WRAPPED.fullmatch(text.strip())):
+        text = wrapped[1] or wrapped[2]
     group = "," if decimal == "." else "."
     if "_" in text:  # float() would read the label 1_2 as twelve
         return None
@@ -53,17 +58,22 @@ def to_number(text: str, decimal: str) -> float | None:
     text = text.replace(",", ".")
     if step := _STEP.fullmatch(text):
         return 1 / int(step[1]) if step[1] else float(step[2]) ** int(step[3])
-    if fortran := _FORTRAN.fullmatch(text):
-        text = f"{fortran[1]}e{fortran[2] or fortran[3]}"
+    if parts := _EXPONENT.fullmatch(text):
+        text = f"{parts[1]}e{parts[2] or parts[3]}"
     try:
         return float(text)
     except ValueError:
         return None
 
 
+def to_any_number(text: str) -> float | None:
+    """As `to_number`, under whichever decimal mark reads the text; the point if both do."""
+    number = to_number(text, ".")
+    return to_number(text, ",") if number is None else number
+
+
 def is_number(text: str) -> bool:
-    """Whether the cell is a number, or a failure, under either decimal mark."""
-    return to_number(text, ".") is not None or to_number(text, ",") is not None
+    return to_any_number(text) is not None
 
 
 def is_label(text: str) -> bool:

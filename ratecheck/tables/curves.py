@@ -5,12 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ratecheck.tables.file_names import names_give_x, with_x_from_names
-from ratecheck.tables.roles import IN_ROWS, REPEAT, Request, Roles, assign_roles
+from ratecheck.tables.layout import with_blocks, with_labels_filled, without_summaries
+from ratecheck.tables.roles import IN_ROWS, REPEAT, Request, Roles, assign_roles, holds_orders
 from ratecheck.tables.runs import Runs, arrange, paths
-from ratecheck.tables.selection import MOST_CURVES, occurrences, select_rows, split_by, split_rows
+from ratecheck.tables.selection import (
+    MOST_CURVES,
+    compared_as_labels,
+    occurrences,
+    select_rows,
+    split_by,
+    split_rows,
+)
 from ratecheck.tables.sources import FILE_COLUMN
 from ratecheck.tables.sweeps import Others, refuse_sweep
 from ratecheck.tables.table import Rows, Table
+from ratecheck.tables.vocabulary import names_a_replicate
 from ratecheck.tables.wording import names, quoted
 from ratecheck.text import counted
 
@@ -48,9 +57,14 @@ def find_curves(table: Table, request: Request) -> Reading:
         request = replace(
             request, x=x, pool=(*request.pool, FILE_COLUMN), replicate=request.replicate or IN_ROWS
         )
+    as_read, table = table, with_blocks(table)
+    counters = [name for name in table.columns if names_a_replicate(name)]
+    table = with_labels_filled(table, [*counters, *_grouping_columns(table, request)])
     notes = list(table.notes)
     rows, filtered = select_rows(table, request.where, notes)
     roles = assign_roles(table, request, filtered, notes)
+    numbered = [name for name in (roles.x, roles.replicate, *counters) if name and name not in roles.by]
+    rows = without_summaries(table, rows, dict.fromkeys(numbered), notes)
     groups = split_rows(table, rows, roles.by)
     if roles.by_repeat:
         groups = [
@@ -65,7 +79,12 @@ def find_curves(table: Table, request: Request) -> Reading:
             "use --where"
         )
     curves = [_curve(table, request, roles, y, group, part) for group, part in groups for y in families]
-    return Reading(table, curves, tuple(notes))
+    return Reading(as_read, curves, tuple(notes))
+
+
+def _grouping_columns(table: Table, request: Request) -> list[str]:
+    texts = [part for text in (*request.by, request.replicate or "") for part in (text, *text.split(","))]
+    return [*filter(None, map(table.lookup, texts)), *compared_as_labels(table, request.where)]
 
 
 def _curve(
@@ -83,7 +102,7 @@ def _curve(
     errors = _read_errors(table, request, y, rows, x, notes)
 
     parts = {roles.x, *roles.y, *roles.by, *roles.pool, *roles.standard_errors.values()}
-    others = Others(table, rows, [name for name in table.columns if name not in parts])
+    others = Others(table, rows, [name for name in table.own_columns if name not in parts])
     if roles.wide:
         runs = _from_columns(others, request, roles, x, errors, notes)
     else:
@@ -125,7 +144,7 @@ def _logs_sparsely(table: Table, roles: Roles, y: str, rows: Rows, empty: np.nda
     if roles.wide or empty.sum() < 2:
         return False
     for name in table.columns:
-        if name not in (roles.x, y):
+        if name not in (roles.x, y) and not holds_orders(table, name):
             gaps = table.gaps(name)[rows]
             if gaps.sum() > 1 and (gaps != empty).sum() > 1 and table.is_numeric(name):
                 return True

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ratecheck.tables.header import Row, column_names
-from ratecheck.tables.roles import names_a_replicate
 from ratecheck.tables.table import TEXT, Source, Table
+from ratecheck.tables.vocabulary import names_a_replicate
 from ratecheck.tables.wording import quoted, some
 from ratecheck.text import counted
 
@@ -73,6 +73,8 @@ def build_table(
         header, columns = [], list(grid.T)
         if grid[0, 0] == "" or not grid[0, 0].lstrip("+-.")[:1].isdigit():
             header, columns, lines = grid[0].tolist(), list(grid[1:].T), lines[1:]
+            if not len(lines):
+                raise ValueError("--transpose leaves no data: the file has only a column of names")
             if not header[0] or names_a_replicate(header[0]):  # the corner named the rows, not x
                 header[0] = "x"
     named = dict(zip(column_names(header, len(columns)), columns, strict=True))

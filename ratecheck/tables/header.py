@@ -4,12 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
 from ratecheck.tables.cells import is_label, is_number, tidy
+from ratecheck.tables.vocabulary import names_an_error, names_x
 
 Row = Sequence[str]
+# As pandas writes them: two levels of names, and the index's name.
+MOST_LEVELS = 3
 _DECORATION = re.compile(r"[\s\-=_+:|*~]*|(```|~~~)\w*")
-_UNIT = re.compile(r"[\[(].*[\])]|")
+# Or a type, as R and Julia print one below each name.
+_UNIT = re.compile(r"[\[(<].*[\])>]|(Float|Int)\d\d|[-%│]?")
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Start:
     data: int
     width: int  # fields in a typical row of data
     numbers: int  # numeric cells in such rows, by which separators are compared
+    levels: tuple[int, ...] = ()  # the rows that name the columns: the header, and any that complete it
 
 
 def is_decoration(row: Row) -> bool:
@@ -29,6 +35,11 @@ def is_decoration(row: Row) -> bool:
 
 def filled_width(row: Row) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def is_familiar(row: Row) -> bool:
+    """Whether the row names an x and an error, which a title or a row of units hardly does."""
+    return any(map(names_x, row)) and any(map(names_an_error, row))
 
 
 def find_start(rows: Sequence[Row]) -> Start | None:
@@ -54,9 +65,9 @@ def find_start(rows: Sequence[Row]) -> Start | None:
     def spans(row: Row) -> bool:
         return len(row) >= needed and filled_width(row) <= width and not is_decoration(row)
 
-    def informative(index: int) -> tuple[int, bool, int]:
+    def informative(index: int) -> tuple[int, bool, bool, int]:
         row = [cell.strip() for cell in rows[index]]
-        return len(set(row) - {""}), not all(map(_UNIT.fullmatch, row)), index
+        return len(set(row) - {""}), not _is_units(row), is_familiar(row), index
 
     above = [index for index in range(first) if spans(rows[index])]
     # A padded title fills one cell; the names of a wide table may be numbers, but not the first.
@@ -71,7 +82,40 @@ def find_start(rows: Sequence[Row]) -> Start | None:
         )
     else:
         data = next((index for index in candidates if index > header), len(rows))
-    return Start(header, data, width, sum(sum(numeric[index]) for index in typical))
+    numbers = sum(sum(numeric[index]) for index in typical)
+    if header is None:
+        return Start(None, data, width, numbers)
+    nearby = [i for i in above if i < data and abs(i - header) < MOST_LEVELS and not any(numeric[i])]
+    levels = [i for i in nearby if not _is_units(rows[i]) and (i > header or filled_width(rows[i]) > 1)]
+    names = [cell.strip() for cell in rows[header][:needed]]
+    if "" not in names and len(set(names)) == len(names):
+        levels = []
+    return Start(header, data, width, numbers, tuple(sorted({header, *levels})))
+
+
+def _is_units(row: Row) -> bool:
+    return all(_UNIT.fullmatch(cell.strip()) for cell in row)
+
+
+def header_names(rows: Sequence[Row], start: Start) -> Row:
+    """The header, completed from its other levels: a name over a group of columns goes with each of them."""
+    if start.header is None:
+        return []
+    if len(start.levels) == 1:
+        return rows[start.header]
+    stacks = [
+        [cell.strip() for cell in stack]
+        for stack in zip_longest(*(rows[i] for i in start.levels), fillvalue="")
+    ]
+    own = start.levels.index(start.header)
+    names = [stack[own] or next(filter(None, reversed(stack)), "") for stack in stacks]
+    if len(set(filter(None, names))) == sum(map(bool, names)):
+        return names
+    for left, stack in pairwise(stacks[1:]):
+        for level in range(len(stack) - 1):
+            if not stack[level] and any(stack[level:]):
+                stack[level] = left[level]
+    return [" ".join(filter(None, stack)) for stack in stacks]
 
 
 def _counts_columns(row: Row) -> bool:
@@ -81,11 +125,14 @@ def _counts_columns(row: Row) -> bool:
 
 
 def column_names(header: Row, width: int) -> list[str]:
-    """One distinct name for each column."""
+    """One distinct name for each column. Of several with one name none keeps it, lest it be taken unawares."""
+    given = [(tidy(header[place]) if place < len(header) else "") for place in range(width)]
+    counts = Counter(given)
     names: dict[str, None] = {}
-    for place in range(width):
-        name = (tidy(header[place]) if place < len(header) else "") or f"column {place + 1}"
+    for place, name in enumerate(given, 1):
+        if not name or counts[name] > 1:
+            name = f"{name} (column {place})" if name else f"column {place}"
         while name in names:
-            name = f"{name} (column {place + 1})"
+            name = f"{name} (column {place})"
         names[name] = None
     return list(names)

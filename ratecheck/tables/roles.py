@@ -1,10 +1,20 @@
 """Which column plays which part: x, errors, replicate, standard error."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from ratecheck.tables.cells import fold, is_number
+from ratecheck.tables.cells import GAPS, is_label, is_number
 from ratecheck.tables.table import Table
+from ratecheck.tables.vocabulary import (
+    are_replicate_labels,
+    names_a_replicate,
+    names_a_standard_error,
+    names_a_summary,
+    names_an_error,
+    names_an_order,
+    names_x,
+)
 from ratecheck.tables.wording import names, option, quoted, some
 
 # Words that stand for a column where the file has none of that name.
@@ -12,18 +22,6 @@ IN_COLUMNS = "columns"  # --replicate columns: each column of errors is a replic
 IN_ROWS = "rows"  # --replicate rows: rows at the same x are replicates
 REPEAT = "repeat"  # --by repeat: the first row at each x forms one curve, the second another
 
-_REPEAT = (
-    r"seed|rep|replica|replicate|replication|repeat|repetition|run|trial|split|fold|path|reali[sz]ation|chain"
-)
-_REPLICATE_COLUMN = re.compile(
-    rf"((idx|id|index|random|rng|cv|mc)[ -]?)?({_REPEAT})([ -]?(id|idx|index|no|number))?"
-)
-_REPLICATE_LABEL = re.compile(rf"(.*[ -])?({_REPEAT})[ =-]?\d+(\.[a-z]+)?|r ?\d+")
-_ERROR_NAME = re.compile(
-    r"(.*[^a-z])?(y|err|errors?|loss|risk|regret|r?mse|mae|residual|gap|score|value|mean)\b.*"
-)
-_X_NAME = re.compile(r"[xtnhk]|d[xt]|steps?|iter(ation)?s?|epochs?|(.* )?size|(n )?samples|n?dofs?")
-_STANDARD_ERROR = re.compile(r"(.* )?(se|sem|std ?err(or)?|standard error)")
 _EXTREME = re.compile(r".*__(MIN|MAX)")
 
 
@@ -58,18 +56,10 @@ class Roles:
     by_repeat: bool
 
 
-def names_a_replicate(name: str) -> bool:
-    return _REPLICATE_COLUMN.fullmatch(fold(name)) is not None
-
-
-def are_replicate_labels(labels: list[str]) -> bool:
-    """Labels such as run_1, run_2 that differ in nothing but the replicate's number."""
-    stems = {re.sub(r"\d+(\.[a-z]+)?$", "", fold(label)) for label in labels}
-    return (
-        len(labels) > 1
-        and len(stems) == 1
-        and all(_REPLICATE_LABEL.fullmatch(fold(label)) for label in labels)
-    )
+def holds_orders(table: Table, name: str) -> bool:
+    """Whether the column is a convergence table's rates from row to row, of which the first row has none."""
+    first = str(table.columns[name][0])
+    return names_an_order(name) and (first in GAPS or first.lower() in ("nan", "na", "n/a"))
 
 
 def find_columns(table: Table, texts: tuple[str, ...], flag: str) -> tuple[str, ...]:
@@ -100,26 +90,29 @@ def assign_roles(table: Table, request: Request, filtered: list[str], notes: lis
     x = table.find(request.x, "--x") if request.x else None
     y = find_columns(table, request.y, "--y")
     listed = bool(y) and not any("*" in text for text in request.y)
-    if not listed:
-        y = tuple(name for name in y if name not in (x, replicate, *by, *errors))
+    if y and not listed:
+        x = x or next(filter(names_x, y), None)
+        y = _errors_among(
+            table, [name for name in y if name not in (x, replicate, *by, *pool, *errors)], notes
+        )
 
     taken = {x, replicate, *y, *by, *pool, *errors, *filtered}
-    free = [name for name in table.columns if name not in taken and table.is_numeric(name)]
+    free = [name for name in table.own_columns if name not in taken and table.is_numeric(name)]
+    free = [name for name in free if not holds_orders(table, name)]
     if not (x and y):
         free = _without_bookkeeping(table, free, needed=(not x) + (not y))
-    spreads = [name for name in free if _STANDARD_ERROR.fullmatch(fold(name))]
+    spreads = [name for name in free if names_a_standard_error(name)]
+    if len(free) - len(spreads) < (not x) + (not y):  # then `se` is a squared error
+        spreads = []
+    if not y:
+        free = _without_summary_of_runs(free, x, wide, notes)
     free = [name for name in free if name not in spreads]
     x = x or _infer_x(table, free, bool(y), wide)
     free = [name for name in free if name != x]
     y = y or _infer_y(table, x, free, wide)
 
-    if (
-        not listed
-        and (extremes := [name for name in y if _EXTREME.fullmatch(name)])
-        and len(extremes) < len(y)
-    ):
-        y = tuple(name for name in y if name not in extremes)
-        notes.append(f"left out {len(extremes)} __MIN and __MAX columns: they bound a run and are not runs")
+    if not listed:
+        y = _set_aside(y, _EXTREME.fullmatch, "__MIN and __MAX columns bound a run and are not runs", notes)
     if wide:
         _require_repeats(y, listed)
     wide = wide or (not listed and not replicate and are_replicate_labels(list(y)))
@@ -138,6 +131,36 @@ def assign_roles(table: Table, request: Request, filtered: list[str], notes: lis
     return Roles(x, y, wide, replicate, dict(zip(y, errors, strict=False)), by, pool, in_rows, by_repeat)
 
 
+def _errors_among(table: Table, matches: list[str], notes: list[str]) -> tuple[str, ...]:
+    """Of the columns that a pattern matches, those that can hold errors."""
+
+    def unfit(name: str) -> bool:
+        cells = table.columns[name]
+        labels = not table.is_numeric(name) and is_label(str(cells[0]))
+        return labels or names_a_replicate(name) or holds_orders(table, name)
+
+    own = set(table.own_columns)
+    return _set_aside(tuple(filter(own.__contains__, matches)), unfit, "labels or rates, not errors", notes)
+
+
+def _set_aside(
+    columns: tuple[str, ...], unwanted: Callable[[str], object], why: str, notes: list[str]
+) -> tuple[str, ...]:
+    """Unless nothing would remain."""
+    aside = dict.fromkeys(filter(unwanted, columns))
+    if not 0 < len(aside) < len(columns):
+        return columns
+    notes.append(f"left out {names(list(aside), 2)}: {why}")
+    return tuple(name for name in columns if name not in aside)
+
+
+def _without_summary_of_runs(free: list[str], x: str | None, wide: bool, notes: list[str]) -> list[str]:
+    runs = [name for name in free[not x :] if not names_a_summary(name)]
+    if are_replicate_labels(runs) or (wide and len(runs) > 1):
+        return list(_set_aside(tuple(free), names_a_summary, "a summary is not a replicate", notes))
+    return free
+
+
 def _without_bookkeeping(table: Table, free: list[str], needed: int) -> list[str]:
     """Set aside row numbers, replicate numbers and constants, as long as enough columns remain."""
 
@@ -145,10 +168,14 @@ def _without_bookkeeping(table: Table, free: list[str], needed: int) -> list[str
         column = table.columns[name]
         if names_a_replicate(name) or name.startswith(("__index_level", "Unnamed: ")):
             return True
-        if name == "column 1" and "column 2" not in table.columns:
+        if name in ("column 1", "Row", "index") and "column 2" not in table.columns:
             head = [str(cell) for cell in column[:9]]
-            return any(head == [str(first + row) for row in range(len(head))] for first in (0, 1))
-        return not _ERROR_NAME.fullmatch(fold(name)) and bool((column == column[0]).all())
+            if any(map(names_x, free)):  # the rows may have been filtered or sorted since they were numbered
+                return all(map(str.isdecimal, head))
+            return name == "column 1" and any(
+                head == [str(n + row) for row in range(len(head))] for n in (0, 1)
+            )
+        return not names_an_error(name) and bool((column == column[0]).all())
 
     kept = [name for name in free if not is_bookkeeping(name)]
     return kept if len(kept) >= needed else [name for name in free if not names_a_replicate(name)]
@@ -160,12 +187,12 @@ def _infer_x(table: Table, free: list[str], has_y: bool, wide: bool) -> str:
     if "x" in free and (has_y or "error" in free):
         return "x"
     if len(free) == 2 and not has_y:
-        leaning = [
-            bool(_X_NAME.fullmatch(fold(name))) - bool(_ERROR_NAME.fullmatch(fold(name))) for name in free
-        ]
+        leaning = [names_x(name) - names_an_error(name) for name in free]
         return free[1] if leaning[1] > leaning[0] else free[0]
     if free and not is_number(free[0]) and (wide or are_replicate_labels(free[1:])):
         return free[0]
+    if has_y and not free and sum(map(table.is_numeric, table.own_columns)) > 1:
+        raise ValueError(f"say which column is x with --x: one of {names(table.own_columns, 20)}")
     if len(free) + has_y < 2:
         worded = [name for name in table.columns if not table.is_numeric(name)]
         cells = some([f"{quoted(name)} holds {quoted(str(table.columns[name][0]))}" for name in worded], 3)
@@ -178,11 +205,13 @@ def _infer_x(table: Table, free: list[str], has_y: bool, wide: bool) -> str:
             )
             + (" (--sep names the separator)" if len(table.columns) == 1 else "")
         )
-    likely = next((name for name in free[1:] if _ERROR_NAME.fullmatch(fold(name))), free[-1])
+    x = next(filter(names_x, free), free[0])
+    rest = [name for name in free if name != x]
+    likely = next(filter(names_an_error, rest), rest[-1])
     numbered = all(map(is_number, free[1:]))
     raise ValueError(
         f"say which column is x{'' if has_y else ' and which holds the errors'}, as in "
-        f"{option('--x', free[0])}{'' if has_y else ' ' + option('--y', likely)}; the numeric columns are "
+        f"{option('--x', x)}{'' if has_y else ' ' + option('--y', likely)}; the numeric columns are "
         f"{names(free, 20)}"
         + ("; if the header holds the values of x, pass --transpose --replicate columns" if numbered else "")
     )

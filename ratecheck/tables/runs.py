@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ratecheck.tables.grid import MOST_CELLS, refuse_oversize
+from ratecheck.tables.layout import BLOCK_COLUMN
 from ratecheck.tables.roles import IN_ROWS, REPEAT, Roles
 from ratecheck.tables.selection import combine, constant_within, dense, occurrences
 from ratecheck.tables.sweeps import Others, refuse_sweep
 from ratecheck.tables.table import Rows
-from ratecheck.tables.wording import quoted
+from ratecheck.tables.wording import option, quoted
 from ratecheck.text import counted
 
 # Where no x repeats, x falling back marks a restart only between stretches this long on average;
@@ -56,7 +57,11 @@ def arrange(others: Others, roles: Roles, x: np.ndarray, errors: np.ndarray, not
     if replicate and run is not None and run.max() and not _unique(run, checkpoint):
         labels += [name for name in others.replicate_columns(combine(run, checkpoint)) if name != replicate]
         run = combine(*map(others.codes, labels))
+    _require_labels(others, labels)
     unlabelled = [name for name in others.columns if name not in labels]
+    told = run is not None or roles.rows_are_replicates or roles.pool
+    if others.table.has_blocks and not told and _unique(others.codes(BLOCK_COLUMN), checkpoint):
+        unlabelled.append(BLOCK_COLUMN)
     refuse_sweep(replace(others, columns=unlabelled), x_name, checkpoint, run, errors)
     if run is None or run.max() == 0:
         return _unlabelled(others, roles, grid, checkpoint, errors, notes)
@@ -71,6 +76,18 @@ def arrange(others: Others, roles: Roles, x: np.ndarray, errors: np.ndarray, not
     if constant_within(checkpoint, run):  # each run was made for one x alone
         return _independent(grid, checkpoint, errors, ", ".join(labels))
     return paths(grid, checkpoint, run, errors, ", ".join(labels), notes)
+
+
+def _require_labels(others: Others, columns: list[str]) -> None:
+    """A row with no replicate's number among rows that have one is most often their mean."""
+    for name in columns:
+        gaps = others.table.gaps(name)[others.rows]
+        if gaps.any() and not gaps.all():
+            cell = others.table.columns[name][others.rows[gaps.argmax()]]
+            raise ValueError(
+                f"{others.table.place(others.rows[gaps])}: {quoted(name)} does not say which replicate this "
+                f"is. Fill it in, or leave such rows out with {option('--where', f'{name}!={cell}')}"
+            )
 
 
 def _unique(run: Rows, checkpoint: Rows) -> bool:

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from ratecheck.tables.cells import fold, tidy, to_number
+from ratecheck.tables.cells import fold, tidy, to_any_number
 from ratecheck.tables.table import Rows, Table
 from ratecheck.tables.wording import names, quoted
 from ratecheck.text import counted
@@ -26,7 +26,7 @@ def select_rows(table: Table, conditions: tuple[str, ...], notes: list[str]) -> 
     for condition in conditions:
         column, relation, value = _parse(table, condition)
         if relation in _ORDER:
-            bound = to_number(value, ".")
+            bound = to_any_number(value)
             if bound is None:
                 raise ValueError(f"--where {condition}: {quoted(value)} is not a number")
             # A cell that is no number stays in, so that a failed run cannot be filtered away unseen.
@@ -50,6 +50,11 @@ def select_rows(table: Table, conditions: tuple[str, ...], notes: list[str]) -> 
     return rows, fixed
 
 
+def compared_as_labels(table: Table, conditions: tuple[str, ...]) -> list[str]:
+    parsed = (_parse(table, condition) for condition in conditions)
+    return [column for column, relation, _ in parsed if relation not in _ORDER]
+
+
 def _parse(table: Table, condition: str) -> tuple[str, str, str]:
     """Names and values may both hold `=`, so the split is the first that leaves a column on its left."""
     splits = [(condition[: m.start()], m[0], condition[m.end() :]) for m in _CONDITION.finditer(condition)]
@@ -60,11 +65,10 @@ def _parse(table: Table, condition: str) -> tuple[str, str, str]:
 
 
 def _matching(labels: list[str], value: str) -> list[int]:
-    number = to_number(value, ".")
+    number = to_any_number(value)
 
     def equal(label: str) -> bool:
-        stored = to_number(label, ".")
-        stored = to_number(label, ",") if stored is None else stored
+        stored = to_any_number(label)
         return stored is not None and number is not None and math.isclose(stored, number, rel_tol=SAME_NUMBER)
 
     same = [

@@ -12,9 +12,10 @@ import numpy as np
 
 from ratecheck.tables.cells import fold
 from ratecheck.tables.grid import MOST_BYTES, ReadOptions, build_table, refuse_oversize, skipped_note
-from ratecheck.tables.header import column_names, find_start, is_decoration
+from ratecheck.tables.header import column_names, find_start, header_names, is_decoration
+from ratecheck.tables.shape import HEAD_LINES
 from ratecheck.tables.table import TEXT, Source, Table
-from ratecheck.tables.text import HEAD_LINES, read_text
+from ratecheck.tables.text import read_text
 from ratecheck.tables.wording import names, quoted
 from ratecheck.text import counted
 
@@ -126,14 +127,14 @@ def _read_workbook(content: bytes, source: Source, options: ReadOptions) -> Tabl
     skipped = [
         (index + 1, " ".join(row))
         for index, row in enumerate(rows[: start.data])
-        if index != start.header and not is_decoration(row)
+        if index not in start.levels and not is_decoration(row)
     ]
     notes = skipped_note(skipped, "row")
     if len(titles) > 1 and not options.sheet:
         notes.append(f"read one of the sheets {names(titles)} (--sheet chooses)")
     return build_table(
         replace(source, format=f"sheet {quoted(sheet.title)}"),
-        [] if start.header is None else rows[start.header],
+        header_names(rows, start),
         list(np.array(rows[start.data :], TEXT).T),
         np.arange(start.data, len(rows)) + 1,
         notes,

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ratecheck.tables.cells import fold
-from ratecheck.tables.roles import are_replicate_labels, names_a_replicate
+from ratecheck.tables.layout import BLOCK_COLUMN, merged_rows
 from ratecheck.tables.selection import combine, constant_within, dense, split_by
 from ratecheck.tables.table import SAMPLE, Rows, Table
+from ratecheck.tables.vocabulary import are_replicate_labels, names_a_replicate
 from ratecheck.tables.wording import names, option, quoted
 
 # Columns that record a run without setting it up.
-_RECORD = re.compile(
-    r"(.* )?((wall|cpu|run) ?(time|clock)|elapsed|duration|seconds|timestamp|date|host|pid)( .*)?"
-    r"|time( \(?m?s\)?)?"
-)
+_RECORD = re.compile(r"(.* )?((wall|cpu|run) ?(time|clock)|elapsed|timestamp|date|host|pid)( .*)?")
+# Columns that may do either: `time` is a stopwatch's reading, or the time at which a solution was taken.
+_CLOCK = re.compile(r"(.* )?(duration|seconds)( .*)?|time( \(?m?s\)?)?")
 _WHOLE = re.compile(r"-?\d+(\.0)?")
 # Curves on different grids are told apart only if each has this many rows,
 SHORTEST_CURVE = 3
@@ -34,6 +34,10 @@ class Others:
     def codes(self, name: str) -> Rows:
         return dense(self.table.labels(name)[0][self.rows])
 
+    def unmerged_codes(self, name: str) -> Rows:
+        heads = merged_rows(self.table, name)
+        return dense(self.table.labels(name)[0][self.rows if heads is None else heads[self.rows]])
+
     def labels(self, name: str) -> list[str]:
         codes, labels = self.table.labels(name)
         return [labels[code] for code in np.flatnonzero(np.bincount(codes[self.rows]))]
@@ -43,9 +47,9 @@ class Others:
 
         The name alone is not enough: a `split` may be train and test, and a `run` adam and sgd.
         """
-        if self.table.is_numeric(name):
-            return names_a_replicate(name) and all(map(_WHOLE.fullmatch, self.labels(name)))
-        return are_replicate_labels(self.labels(name))
+        if names_a_replicate(name) and all(map(_WHOLE.fullmatch, self.labels(name))):
+            return True
+        return not self.table.is_numeric(name) and are_replicate_labels(self.labels(name))
 
     def replicate_columns(self, slot: Rows) -> list[str]:
         """The columns that count replicates and tell apart rows in one slot."""
@@ -55,13 +59,15 @@ class Others:
             if self.counts_replicates(name) and not constant_within(self.codes(name), slot)
         ]
 
-    def settings(self) -> dict[str, Rows]:
+    def settings(self, run: Rows | None) -> dict[str, Rows]:
         """The columns that could be settings: they vary, and their values come back."""
         found = {}
         for name in self.columns:
             if _RECORD.fullmatch(fold(name)) or self._never_repeats(name) or self.counts_replicates(name):
                 continue
             codes = self.codes(name)
+            if _CLOCK.fullmatch(fold(name)) and not _is_designed(codes, run):
+                continue
             if 1 < codes.max() + 1 <= 0.75 * len(codes):
                 found[name] = codes
         return found
@@ -74,11 +80,18 @@ class Others:
         return len(set(self.table.columns[name][sample].tolist())) == len(sample)
 
 
+def _is_designed(codes: Rows, run: Rows | None) -> bool:
+    """Whether all values occur equally often, and not merely once for each run. A stopwatch's do not."""
+    once_a_run = run is not None and codes.max() == run.max() and constant_within(codes, run)
+    return np.ptp(np.bincount(codes)) == 0 and not once_a_run
+
+
 def refuse_sweep(others: Others, x: str, checkpoint: Rows, run: Rows | None, errors: np.ndarray) -> None:
     """Raise if some column shows that these rows come from more than one experiment."""
-    settings = others.settings()
+    settings = others.settings(run)
     slot = checkpoint if run is None else combine(run, checkpoint)
     swept = _separating(settings, slot, checkpoint)
+    repeats = run is None and len(swept) == 1
     if not swept and run is not None:
         swept = [
             name
@@ -86,16 +99,20 @@ def refuse_sweep(others: Others, x: str, checkpoint: Rows, run: Rows | None, err
             if constant_within(codes, run) and not constant_within(codes, checkpoint)
         ]
     if not swept:
-        swept = [name for name, codes in settings.items() if _separate_grids(codes, checkpoint, errors)][:1]
+        swept = [
+            name for name in settings if _separate_grids(others.unmerged_codes(name), checkpoint, errors)
+        ][:1]
     if swept:
         first = others.labels(swept[0])
+        in_blocks = others.table.has_blocks and BLOCK_COLUMN in swept
         raise ValueError(
             f"the rows mix several experiments along {quoted(x)}: "
             + "; ".join(f"{quoted(name)} takes the values {names(others.labels(name), 4)}" for name in swept)
+            + " (empty lines, comments or headers divide the rows into blocks)" * in_blocks
             + f". Check each with {option('--by', *swept)}, or one with "
             f"{option('--where', f'{swept[0]}={first[0]}')}. "
             + f"If rows that differ in {quoted(swept[0])} are repeats of one experiment, pass "
-            + option("--replicate" if run is None and len(swept) == 1 else "--pool", swept[0])
+            + option("--replicate" if repeats else "--pool", swept[0])
         )
 
 

@@ -37,6 +37,7 @@ class Table:
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     line_word: str = "line"
+    has_blocks: bool = False  # the last column is not the file's: it numbers the blocks of rows
     _labels: dict[str, tuple[Rows, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _marks: dict[str, tuple[str, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _numeric: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
@@ -44,6 +45,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def own_columns(self) -> list[str]:
+        return list(self.columns)[: -1 if self.has_blocks else None]
 
     def place(self, rows: Rows | list[int]) -> str:
         """Where these rows stand in the file, as in `lines 4, 9`."""
@@ -59,8 +64,11 @@ class Table:
         if name in self.columns:
             return name
         alike = [column for column in self.columns if cells.fold(column) == cells.fold(name)]
+        alike = alike or [c for c in self.columns if cells.fold(c).startswith(f"{cells.fold(name)} (column ")]
         if len(alike) > 1:
-            raise ValueError(f"{quoted(name)} could be any of the columns {names(alike)}: spell it exactly")
+            raise ValueError(
+                f"{quoted(name)} could be any of the columns {names(alike)}: give one, or its position"
+            )
         if not alike and name.isdecimal() and 1 <= int(name) <= len(self.columns):
             return list(self.columns)[int(name) - 1]
         return alike[0] if alike else None
@@ -116,9 +124,7 @@ class Table:
 
     def numbers(self, name: str, rows: Rows, notes: list[str]) -> np.ndarray:
         """These rows of a column as correctly rounded floats; NaN for gaps and failures."""
-        column = (
-            self.columns[name] if len(rows) == len(self) and _in_order(rows) else self.columns[name][rows]
-        )
+        column = self.columns[name][_as_slice(rows)]
         if column.dtype != TEXT:
             return column.astype(float)
         mark = self._decimal_mark(name, notes)
@@ -169,7 +175,11 @@ class Table:
         cell = column[doubtful]
         others = [other for other in list(self.columns.values())[:SAMPLE] if other.dtype == TEXT]
         proven = cells.proven_marks(text for other in others for text in _spread(other).tolist())
-        if "," not in proven and not _holds(column, ","):
+        # 500 beside 1.000 is how half the world writes whole numbers, so there the point needs proof too.
+        grouped = not proven and any(
+            "." not in text and cells.is_number(text) for text in _spread(column).tolist()
+        )
+        if "," not in proven and not grouped and not _holds(column, ","):
             return "."
         readings = {mark: f"{cells.to_number(cell, mark):g}" for mark in ".,"}
         if len(proven) != 1:
@@ -190,8 +200,9 @@ def _spread(column: np.ndarray, size: int = SAMPLE) -> np.ndarray:
     return column[:: max(1, len(column) // size)]
 
 
-def _in_order(rows: Rows) -> bool:
-    return bool((rows[1:] > rows[:-1]).all())
+def _as_slice(rows: Rows) -> Rows | slice:
+    """Consecutive rows need no copy."""
+    return slice(rows[0], rows[-1] + 1) if len(rows) and (np.diff(rows) == 1).all() else rows
 
 
 def _holds(column: np.ndarray, character: str) -> bool:

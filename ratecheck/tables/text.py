@@ -1,54 +1,27 @@
-"""Read delimited text. The separator is the one under which the first lines form the best table."""
+"""Read delimited text into columns of cells, and account for every line."""
 
 import csv
 import io
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice, repeat
 
 import chardet
 import numpy as np
 
-from ratecheck.tables.cells import is_number
 from ratecheck.tables.grid import ReadOptions, build_table, refuse_oversize, skipped_note
-from ratecheck.tables.header import Row, Start, filled_width, find_start, is_decoration
+from ratecheck.tables.header import (
+    Row,
+    is_decoration,
+)
+from ratecheck.tables.shape import COMMENT, SEPARATORS, Shape, best_shape, read_head, split_lines
 from ratecheck.tables.table import TEXT, Source, Table
+from ratecheck.tables.vocabulary import names_an_order
 from ratecheck.tables.wording import quoted, some
 from ratecheck.text import counted
 
-ALIGNED = "  "
-# In order of preference where two read the file equally well.
-SEPARATORS = {
-    "\t": "tabs",
-    ";": "semicolons",
-    ",": "commas",
-    "|": "bars",
-    " ": "spaces",
-    ALIGNED: "wide spaces",
-}
-# The header is sought in this many lines, comments aside; of a wide table, in fewer.
-HEAD_LINES = 200
-HEAD_CHARACTERS = 30_000
-FEWEST_HEAD_LINES = 8
 # Rows split at a time: few enough to stay in the processor's cache and the youngest generation of objects.
-BATCH = 500
-
-_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
-_TRAILING_COMMENT = re.compile(r'\s#\s[^"]*$')
-_WIDE_SPACE = re.compile(r"\s{2,}|\t")
-Line = tuple[int, str]
-
-
-@dataclass(frozen=True)
-class _Shape:
-    separator: str
-    start: Start
-    header: Row
-    header_line: int | None
-    data_line: int
-    header_fits: bool
-    note: str = ""
+BATCH = 1000
 
 
 def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
@@ -59,14 +32,8 @@ def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
     def lines() -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(content), encoding)
 
-    head, comments = _head(lines())
-    separators = [options.separator] if options.separator else list(SEPARATORS)
-    shapes = [shape for separator in separators if (shape := _shape(head, comments, separator))]
-    if not shapes:
-        raise ValueError(
-            f"found no numbers in the first {counted(len(head), 'line')}" if head else "it holds no data"
-        )
-    shape = max(shapes, key=lambda shape: _merit(shape, len(head)))
+    head, comments = read_head(lines())
+    shape = best_shape(head, comments, options.separator)
     most_rows = content.count(b"\n") + 1
     if b"\r" in content:
         most_rows += content.count(b"\r") - content.count(b"\r\n")
@@ -74,8 +41,9 @@ def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
 
     skipped = [
         (number, text)
-        for number, text in head
+        for index, (number, text) in enumerate(head)
         if number < shape.data_line
+        and index not in shape.start.levels
         and number != shape.header_line
         and not is_decoration([text.replace(shape.separator, "")])
     ]
@@ -91,92 +59,12 @@ def read_text(content: bytes, source: Source, options: ReadOptions) -> Table:
     return build_table(replace(source, format=description), shape.header, columns, numbers, notes, options)
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    """One row for each line, unless a quoted field holds a line break."""
-    if separator == ALIGNED:
-        return (_WIDE_SPACE.split(line.strip()) for line in lines)
-    if separator == " ":
-        lines = (
-            (_TRAILING_COMMENT.sub("", line) if "#" in line else line).strip().replace("\t", " ")
-            for line in lines
-        )
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _split_line(text: str, separator: str) -> list[str]:
-    try:
-        return next(_split([text.rstrip("\n")], separator))
-    except csv.Error:  # one huge field: this is not the separator
-        return []
-
-
-def _head(lines: Iterator[str]) -> tuple[list[Line], list[Line]]:
-    head: list[Line] = []
-    comments: list[Line] = []
-    characters = 0
-    for number, text in enumerate(lines, 1):
-        if _COMMENT.match(text):
-            comments.append((number, text))
-        elif text.strip():
-            head.append((number, text))
-            characters += len(text)
-            refuse_oversize(1, max(map(text.count, ",;\t|")))
-            if len(head) == HEAD_LINES or (characters > HEAD_CHARACTERS and len(head) >= FEWEST_HEAD_LINES):
-                break
-    return head, comments
-
-
-def _shape(head: list[Line], comments: list[Line], separator: str) -> _Shape | None:
-    rows = [_split_line(text, separator) for _, text in head]
-    start = find_start(rows)
-    if start is None or start.data == len(rows):
-        return None
-    data_line = head[start.data][0]
-    if start.header is not None:
-        return _Shape(separator, start, rows[start.header], head[start.header][0], data_line, True)
-
-    # The names may stand in a comment, or be set apart otherwise than the numbers are.
-    above = [(number, text.lstrip("#%/ \t")) for number, text in comments if number < data_line]
-    for number, text in sorted(above + head[: start.data], reverse=True)[:HEAD_LINES]:
-        for other in (separator, ALIGNED, ",", " ") if start.width > 1 else (separator,):
-            names = _split_line(text, other)
-            if len(names) == start.width and not is_decoration(names) and not is_number(names[0]):
-                return _Shape(
-                    separator, start, names, number, data_line, other == separator or separator == " "
-                )
-    worded = [
-        index
-        for index in range(start.data)
-        if filled_width(rows[index]) > 1 and not is_decoration(rows[index])
-    ]
-    if worded and not any(map(is_number, rows[worded[-1]])):
-        names, number = rows[worded[-1]], head[worded[-1]][0]
-        row_names = [row[0] for row in rows[start.data :] if row]
-        counted = row_names in ([str(first + i) for i in range(len(row_names))] for first in (0, 1))
-        if separator in " \t" and counted and len(names) == start.width - 1:  # as R and pandas print tables
-            note = (
-                "the header is one name short, so the first column (0 or 1 upwards) is taken as row numbers"
-            )
-            return _Shape(separator, start, ["", *names], number, data_line, True, note)
-        if separator.strip(" "):  # a header that the rows disagree with: they are reported as ragged
-            first = next(i for i in range(len(rows)) if head[i][0] > number and not is_decoration(rows[i]))
-            return _Shape(separator, replace(start, width=len(names)), names, number, head[first][0], False)
-    return _Shape(separator, start, [], None, data_line, False)
-
-
-def _merit(shape: _Shape, lines: int) -> tuple[bool, bool, int, int]:
-    """Any line passes for the header of a single column, so there it counts only above numbers."""
-    start = shape.start
-    headed = shape.header_fits and (start.width > 1 or start.numbers >= lines - start.data)
-    return headed and start.width > 1, headed, start.numbers, -start.width
-
-
 def _body(
-    lines: Iterator[str], shape: _Shape, most_rows: int, options: ReadOptions, notes: list[str]
+    lines: Iterator[str], shape: Shape, most_rows: int, options: ReadOptions, notes: list[str]
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """The columns below the header, and each row's line number."""
     width = shape.start.width
-    grid, filled = np.empty((most_rows, width), TEXT), 0
+    grid, filled = np.empty((width, most_rows), TEXT), 0
     numbers = []
     comments: list[int] = []
     ragged: list[int] = []
@@ -186,25 +74,31 @@ def _body(
     while batch := list(islice(remaining, BATCH)):
         text = "".join(batch)
         if "#" in text or "%" in text or "//" in text:
-            for index in [index for index, text in enumerate(batch) if _COMMENT.match(text)]:
+            for index in [index for index, text in enumerate(batch) if COMMENT.match(text)]:
                 comments.append(line + index)
                 batch[index] = "\n"
-        rows, starts = _records(batch, remaining, shape.separator, line)
+        if _is_plain(batch, text, shape):
+            cells = text.removesuffix("\n").replace("\n", shape.separator).split(shape.separator)
+            starts = np.arange(line, line + len(batch))
+        else:
+            rows, starts = _records(batch, remaining, shape.separator, line)
+            if line == shape.data_line:
+                rows[0] = _with_empty_orders(rows[0], shape.header)
+            if set(map(len, rows)) != {width}:
+                for row, start in zip(rows, starts.tolist(), strict=True):
+                    if len(row) != width and not is_decoration(row) and row != shape.header:
+                        first_ragged = first_ragged or _describe_ragged(row, start, shape)
+                        ragged.append(start)
+                starts = starts[[len(row) == width for row in rows]]
+                rows = [row for row in rows if len(row) == width]
+            cells = list(chain.from_iterable(rows))
         line += len(batch)
-        if set(map(len, rows)) != {width}:
-            for row, start in zip(rows, starts, strict=True):
-                if len(row) != width and not is_decoration(row) and row != shape.header:
-                    first_ragged = first_ragged or _describe_ragged(row, start, shape)
-                    ragged.append(start)
-            starts = starts[[len(row) == width for row in rows]]
-            rows = [row for row in rows if len(row) == width]
-        if rows:
+        if cells:
             numbers.append(starts)
-            cells: Iterable[str] = chain.from_iterable(rows)
             if any(space in text for space in {" ", "\t", "\xa0"} - {shape.separator}):
-                cells = map(str.strip, cells)
-            grid.reshape(-1)[filled * width : (filled + len(rows)) * width] = list(cells)
-            filled += len(rows)
+                cells = list(map(str.strip, cells))
+            _store(cells, grid[:, filled : filled + len(starts)])
+            filled += len(starts)
     if ragged and not (options.skip_ragged and numbers):
         others = f" Likewise line {some(ragged[1:], 3)}." if ragged[1:] else ""
         raise ValueError(f"{first_ragged}, or pass --skip-ragged to leave such rows out.{others}")
@@ -214,7 +108,30 @@ def _body(
         notes.append(f"skipped {counted(len(comments), 'comment')} among the data: line {some(comments)}")
     if not numbers:
         raise ValueError("there are no rows of data below the header")
-    return list(grid[:filled].T), np.concatenate(numbers)
+    return list(grid[:, :filled]), np.concatenate(numbers)
+
+
+def _is_plain(batch: list[str], text: str, shape: Shape) -> bool:
+    """Whether every line is a full row with nothing quoted, so that the batch can be split in one call."""
+    separator, width = shape.separator, shape.start.width
+    if width == 1 or not separator.strip(" ") or '"' in text:
+        return False
+    return set(map(str.count, batch, repeat(separator))) == {width - 1}
+
+
+def _store(cells: list[str], columns: np.ndarray) -> None:
+    """Deal row after row of cells into columns. Labels come in long runs, and one string is quick to copy."""
+    for place, column in enumerate(columns):
+        texts = cells[place :: len(columns)]
+        column[:] = texts[0] if texts[0] == texts[-1] and texts.count(texts[0]) == len(texts) else texts
+
+
+def _with_empty_orders(row: list[str], header: Row) -> list[str]:
+    """The first row of a convergence table has no rates, and often nothing in their place."""
+    if not 1 < len(row) == sum(not names_an_order(name) for name in header):
+        return row
+    cells = iter(row)
+    return ["" if names_an_order(name) else next(cells) for name in header]
 
 
 def _records(
@@ -226,7 +143,7 @@ def _records(
     starts = [line]
     try:
         if '"' not in "".join(batch):
-            return list(_split(batch, separator)), np.arange(line, line + size)
+            return list(split_lines(batch, separator)), np.arange(line, line + size)
         taken = 0
 
         def feed() -> Iterator[str]:
@@ -236,7 +153,7 @@ def _records(
                 yield batch[taken - 1]
             raise csv.Error("a quotation mark is never closed")
 
-        for row in _split(feed(), separator):
+        for row in split_lines(feed(), separator):
             if line + taken - starts[-1] > 1 and any(
                 cell.count(separator) >= len(row) - 1 for cell in row if "\n" in cell
             ):
@@ -256,7 +173,7 @@ def _extend(batch: list[str], more: Iterator[str]) -> bool:
     return len(batch) > size
 
 
-def _describe_ragged(row: Row, line: int, shape: _Shape) -> str:
+def _describe_ragged(row: Row, line: int, shape: Shape) -> str:
     width = shape.start.width
     cure = "Fill in what is missing (- marks a gap)"
     if len(row) > width:

@@ -170,3 +170,10 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.endswith(
         "False\n"
     )
+
+
+@pytest.mark.parametrize("report", ["data.csv/page.html", "pages/", "page.csv"])
+def test_a_report_that_cannot_be_a_page_is_refused_before_any_work(fit, report):
+    status, out, error = fit({"h": H, "error": H**2}, "--report", report)
+    assert (status, out) == (2, "")
+    assert "--report" in error

@@ -1,5 +1,6 @@
 """Untidy files give the same numbers as a clean one, or a message that names the line."""
 
+import csv
 import io
 import sys
 
@@ -68,6 +69,16 @@ UNTIDY = {
     "trailing separator below the header": CLEAN.replace("\n", ",\n").replace("error,", "error"),
     "Markdown": "```\n| n | error |\n|---|---:|\n| 10 | 0.5 |\n| 100 | 0.0625 |\n| 1000 | 1.5e-3 |\n```\n",
     "R": '"n" "error"\n"1" 10 0.5\n"2" 100 0.0625\n"3" 1000 1.5e-3\n',
+    "R, filtered, with commas": '"n","error"\n"4",10,0.5\n"2",100,0.0625\n"9",1000,1.5e-3\n',
+    "tibble": "# A tibble: 3 x 2\n  n error\n  <dbl> <dbl>\n1 10 0.5\n2 100 0.0625\n3 1000 1.5e-3\n",
+    "bare units": CLEAN.replace("error\n", "error\nm,m/s\n"),
+    "a remark below the names": "# n error\n# written today\n" + SPACES.split("\n", 1)[1],
+    "names after a key": "# columns: " + SPACES,
+    "pandas, aggregated": ",loss,loss\n,error,std\nn,,\n10,0.5,1\n100,0.0625,1\n1000,1.5e-3,1\n",
+    "deal.II": "n   H1     error\n10 1 - - 0.5 -\n100 0.1 10 1 0.0625 0.9\n1000 0.01 10 1 1.5e-3 1.6\n",
+    "no rates in the first row": "n H1 rate error rate\n10 1 0.5\n100 0.1 1 0.0625 0.9\n1000 0.01 1 1.5e-3 1.6\n",
+    "Julia, Mathematica, numpy": "n,error\n10,5.0f-1\n100,6.25*^-2\nnp.int64(1000),np.float64(0.0015)\n",
+    "bold": "| n | error |\n|-|-|\n| 10 | 0.5 |\n| 100 | 0.0625 |\n| 1000 | **1.5e-3** |\n",
     "Fortran": "n error\n10 0.5D+00\n100 6.25d-2\n1000 0.15-002\n",
     "thousands": CLEAN.replace("1000", '"1,000"'),
     "thousands with points": SEMICOLONS.replace(".", ",").replace("1000", "1.000"),
@@ -100,7 +111,39 @@ def test_names_may_hold_spaces_or_be_numbers(read):
     assert list(read("#  h   FD Error   CD Error\n1 2 3\n4 5 6\n").columns) == ["h", "FD Error", "CD Error"]
     assert list(read("T,0,1\n1,2,3\n4,5,6\n").columns) == ["T", "0", "1"]
     assert len(read(pd.DataFrame([[5, 0.1], [6, 0.2]]).to_csv())) == 2
-    assert list(read("n,e,e\n1,2,3\n").columns) == ["n", "e", "e (column 3)"]
+    assert list(read("n,e,e\n1,2,3\n").columns) == ["n", "e (column 2)", "e (column 3)"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("h,euler,,rk,\n,L2,H1,L2,H1", ["h", "euler L2", "euler H1", "rk L2", "rk H1"]),
+        (",a,,b,\nh,u,p,u,p", ["h", "a u", "a p", "b u", "b p"]),
+        (",h,error,b,c\n,m,m/s,kg,K", ["column 1", "h", "error", "b", "c"]),
+        ("Results,,,,\nh,a,rate,b,rate", ["h", "a", "rate (column 3)", "b", "rate (column 5)"]),
+    ],
+)
+def test_headers_of_several_rows(read, header, names):
+    table = read(f"{header}\n1,2,3,4,5\n6,7,8,9,10\n")
+    assert (list(table.columns), len(table)) == (names, 2)
+
+
+def test_a_dash_does_not_shift_the_names_onto_row_numbers(read):
+    assert numbers(read("h error rate\n1 0.5 0.25 -\n2 0.25 0.0625 2\n"), "h") == [[0.5, 0.25]]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["1", "2.5", " 1", '"1"', ""]), min_size=2, max_size=2), max_size=30)
+)
+def test_batches_split_in_one_call_match_the_csv_module(tmp_path_factory, rows):
+    lines = ["n,a,b", *(",".join([str(n), *row]) for n, row in enumerate([["1", "1"], *rows]))]
+    path = tmp_path_factory.mktemp("plain") / "plain.csv"
+    path.write_text("\n".join(lines))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "BATCH", 3)
+        table = read_table([path])
+    expected = list(csv.reader(lines[1:], skipinitialspace=True))
+    assert np.transpose(list(table.columns.values())).tolist() == expected
 
 
 def test_whatever_is_skipped_is_named(read):
@@ -120,7 +163,9 @@ def test_whatever_is_skipped_is_named(read):
         (CLEAN + "7\n", "line 5 has 1 field but the header on line 1 has 2"),
         (CLEAN.replace("10,0.5", "10"), "line 2 has 1 field"),
         ("n,error\n1,0,5\n2,0,25\n3,0,125\n", "line 2 has 3 fields"),
-        ("n error order\n10 0.5\n100 0.05 1\n1000 0.005 1\n", "line 2 has 2 fields"),
+        ("n error order\n10 0.5 -\n100 1\n1000 0.005 1\n", "line 3 has 2 fields"),
+        ("n;error\n500;40\n1.000;20\n2.000;10\n", "line 3: '1.000' in column 'n' is ambiguous"),
+        ("n,error,error\n1,2,3\n", r"could be any of the columns 'error \(column 2\)'"),
         ("n,error\n100,1\n1,000,0.5\n2,000,0.25\n", "line 3 has 3 fields"),
         ("10\n100 0.05\n1000 0.005\n", "line 1 has 1 field"),
         ("n;error\n1,000;5\n2,000;3\n", "line 2: '1,000' in column 'n' is ambiguous"),
@@ -207,9 +252,12 @@ def test_workbooks(tmp_path):
         pd.DataFrame({"n": [1.125, 2.125], "error": ["0,5", "0,25"]}).to_excel(
             book, sheet_name="Odd", index=False
         )
+        levels = pd.MultiIndex.from_product([["a", "b"], ["e"]])
+        pd.DataFrame([[1, 2], [3, 4]], pd.Index([5, 6], name="n"), levels).to_excel(book, sheet_name="Levels")
     table = read_table([path])
     assert numbers(table, "n", "error") == NUMBERS
     assert table.place([0]) == "row 4"
+    assert list(read_table([path], ReadOptions(sheet="Levels")).columns) == ["n", "a", "b"]
     assert "--sheet" in table.notes[0]
     assert numbers(read_table([path], ReadOptions(sheet="odd")), "n") == [[1.125, 2.125]]
     with pytest.raises(ValueError, match="the sheets are 'About', 'Data', 'Odd'"):
@@ -221,6 +269,11 @@ def test_parquet(tmp_path):
     table = read_table([tmp_path / "t"])
     assert numbers(table, "n", "error") == NUMBERS
     assert table.labels("name")[1] == ["a", "", "b"]
+
+
+def test_one_named_column_cannot_be_transposed(read):
+    with pytest.raises(ValueError, match="--transpose leaves no data"):
+        read("error\n1\n2\n", transpose=True)
 
 
 def test_standard_input(monkeypatch):
