@@ -139,7 +139,13 @@ class Custom(Schedule):
 
     def __call__(self, t: ArrayLike) -> np.ndarray:
         t = np.asarray(t, dtype=float)
-        steps = as_finite("steps", self.function(t))
+        try:
+            given = self.function(t)
+        except (TypeError, ValueError) as error:  # as from min, math.log or an `if`
+            raise ValueError(
+                f"steps must take an array of t, as numpy.vectorize's functions do: {error}"
+            ) from error
+        steps = as_finite("steps", given)
         if steps.shape not in (t.shape, ()):
             raise ValueError(f"steps must give one step for each t, but gave {steps.shape} for {t.shape}")
         if (steps < 0).any():

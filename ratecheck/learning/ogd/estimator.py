@@ -17,9 +17,8 @@ from ratecheck.learning.ogd.descent import DIVERGED, ITERATES, Descent
 from ratecheck.learning.ogd.spaces import BLOCK, evaluate, waves
 from ratecheck.learning.steps import Schedule, as_schedule
 
-MAX_DUAL_SAMPLES = (
-    10**6
-)  # the sum over past points then takes minutes, and ten times as many would take hours
+# The sum over past points then takes minutes, and ten times as many would take hours.
+MAX_DUAL_SAMPLES = 10**6
 # An expansion beats the sum over past points once there are about this many samples to a feature,
 # counting the attempts that fail.
 SAMPLES_PER_FEATURE = 64
@@ -59,6 +58,7 @@ class OnlineGradientDescent:
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
         """Start afresh and take one step per sample. Raises `Diverged` if the iterates blow up."""
+        columns = _column_names(x)
         x, y = self.kernel.points(x), as_finite("y", y)
         if y.shape not in ((len(x),), (len(x), 1)):
             raise ValueError(f"y must hold one label for each of the {len(x)} samples, not shape {y.shape}")
@@ -69,7 +69,7 @@ class OnlineGradientDescent:
             raise ValueError(f"y must hold only −1 and 1 for the {self.loss.name} loss")
         with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported instead
             self._predictor = self._descend(x, y)
-        self._dimension = x.shape[1]
+        self._dimension, self._columns = x.shape[1], columns
         return self
 
     def predict(self, x: ArrayLike, iterate: str = "last") -> np.ndarray:
@@ -78,9 +78,12 @@ class OnlineGradientDescent:
             raise ValueError(f"iterate must be one of {', '.join(ITERATES)}, not {iterate!r}")
         if self._predictor is None:
             raise ValueError("call fit before predict")
+        columns = _column_names(x)
+        if columns and self._columns and columns != self._columns:
+            raise ValueError(f"x has the columns {columns}, but the fit had {self._columns}")
         x = self.kernel.points(x)
         if x.shape[1] != self._dimension:
-            raise ValueError(f"x has {x.shape[1]} dimensions, but the fit had {self._dimension}")
+            raise ValueError(f"x must be [sample, {self._dimension}] as in the fit, not {list(x.shape)}")
         return self._predictor(x, iterate) if len(x) else np.zeros(0)
 
     def _descend(self, x: np.ndarray, y: np.ndarray) -> Predictor:
@@ -171,6 +174,11 @@ class _BrownianSum:
         if iterate not in self.sums:
             self.sums[iterate] = self.inputs.sums(_coefficients(self.moves, self.steps, iterate))
         return self.inputs.evaluate(self.sums[iterate], x.ravel())
+
+
+def _column_names(x: ArrayLike) -> list[object]:
+    """Of a data frame, whose columns in another order would give wrong predictions without a sign."""
+    return list(getattr(x, "columns", ()))
 
 
 def _steps(schedule: Schedule, count: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -132,7 +133,7 @@ def test_a_fit_owns_its_data_and_survives_pickling(kernel, dimension):
         (lambda model: model.fit([1], [np.nan]), "y holds NaN"),
         (lambda model: model.fit([1, 2], [0, 1]), "only −1 and 1"),
         (lambda model: model.fit([1], [1]).predict([1], "mean"), "iterate must be"),
-        (lambda model: model.fit([1], [1]).predict([[1, 2]]), "the fit had 1"),
+        (lambda model: model.fit([1], [1]).predict([[1, 2]]), r"\[sample, 1\] as in the fit"),
         (lambda model: OnlineGradientDescent(model.kernel, "logistic", SCHEDULE), "loss must be"),
     ],
 )
@@ -145,3 +146,20 @@ def test_a_sum_too_long_to_finish_is_refused(monkeypatch):
     monkeypatch.setattr(estimator, "MAX_DUAL_SAMPLES", 10)
     with pytest.raises(ValueError, match="limited to 10 samples"):
         OnlineGradientDescent(kernels.Matern(), SQUARE, SCHEDULE).fit(np.arange(11), np.ones(11))
+
+
+def test_a_frame_with_its_columns_in_another_order_is_refused():
+    frame = pd.DataFrame({"a": [1.0, 0.0], "b": [0.0, 1.0]})
+    ogd = OnlineGradientDescent(kernels.Linear(), losses.LeastSquares(), steps.Constant(0.5)).fit(
+        frame, [2, 4]
+    )
+    assert ogd.predict(frame) == pytest.approx([1, 2])
+    assert ogd.predict(frame.to_numpy()) == pytest.approx([1, 2])
+    with pytest.raises(ValueError, match="x has the columns"):
+        ogd.predict(frame[["b", "a"]])
+
+
+def test_steps_written_for_one_number_are_named():
+    ogd = OnlineGradientDescent(kernels.Linear(), losses.LeastSquares(), lambda t: min(0.1, 1 / t))
+    with pytest.raises(ValueError, match="steps must take an array"):
+        ogd.fit([1, 2], [1, 2])
