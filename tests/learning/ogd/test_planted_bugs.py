@@ -13,7 +13,8 @@ from ratecheck.testing import assert_rate
 from ratecheck.theory.least_squares import sharp_exponent
 
 THETA = 0.6
-CHECKPOINTS = np.unique(np.geomspace(100, 300_000, 29).round())
+# The slopes swing until about 1e5: a shorter run often cannot tell tight from faster.
+CHECKPOINTS = np.geomspace(100, 1e6, 33).round()
 PROBLEM, SCHEDULE = problems.hard(losses.LeastSquares()), steps.Polynomial(0.25, THETA)
 
 
@@ -54,5 +55,5 @@ def test_the_sound_iteration_passes(seed):
     ids=["sign error", "step exponent too large", "step exponent too small", "biased gradient"],
 )
 def test_a_planted_bug_is_caught(fault):
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match=r"verdict +(violated|faster|inconclusive)"):
         check(**fault)
