@@ -14,7 +14,7 @@ COMMAND = str(Path(sys.executable).with_name("ratecheck"))
 HORIZONS = np.geomspace(100, 1e6, 50).round().astype(int)
 
 
-def write_long_form(path: Path, rows: int) -> str:
+def write_long_form(path: Path, rows: int, methods: int = 1) -> str:
     """Run by run, so that this process stays small: a child's peak memory starts from its parent's."""
     rng = np.random.default_rng(0)
     with path.open("w") as file:
@@ -22,7 +22,7 @@ def write_long_form(path: Path, rows: int) -> str:
         for seed in range(rows // len(HORIZONS)):
             errors = rng.exponential(size=len(HORIZONS)) / np.sqrt(HORIZONS)
             file.writelines(
-                f"sgd,{seed},{x},{error!r}\n"
+                f"sgd{seed % methods},{seed // methods},{x},{error!r}\n"
                 for x, error in zip(HORIZONS.tolist(), errors.tolist(), strict=True)
             )
     return str(path)
@@ -39,7 +39,7 @@ def write_log(path: Path, rows: int) -> str:
 def timings() -> list[Timing]:
     folder = Path(tempfile.mkdtemp(prefix="ratecheck-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    files = {rows: write_long_form(folder / f"{rows}.csv", rows) for rows in (10**3, 10**5, 10**6)}
+    files = {rows: write_long_form(folder / f"{rows}.csv", rows) for rows in (10**3, 10**5, 10**6, 10**7)}
 
     def fit(work: str, rows: int, path: str, *options: str) -> Timing:
         return Timing(work, f"{rows:,} rows", [COMMAND, "fit", path, "--claim", "T^-0.5", *options], (0, 3))
@@ -47,6 +47,13 @@ def timings() -> list[Timing]:
     return [
         Timing("ratecheck --help", "", [COMMAND, "--help"]),
         *(fit("ratecheck fit, replicates of 50 checkpoints", rows, path) for rows, path in files.items()),
+        fit(
+            "ratecheck fit --by, 100 groups",
+            10**6,
+            write_long_form(folder / "by.csv", 10**6, 100),
+            "--by",
+            "method",
+        ),
         fit("ratecheck fit, one long run", 10**6, write_log(folder / "log.csv", 10**6)),
         *(
             fit("ratecheck fit --report", rows, files[rows], "--report", str(folder / "report.html"))
