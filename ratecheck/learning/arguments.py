@@ -28,6 +28,10 @@ def as_finite(name: str, values: ArrayLike) -> np.ndarray:
     try:
         if np.iscomplexobj(values):
             raise TypeError("it holds complex ones")
+        if np.ma.is_masked(values):
+            raise TypeError("some are masked")
+        if np.asarray(values).dtype.kind in "mM":  # their numbers would depend on a hidden unit
+            raise TypeError("it holds dates or durations")
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
@@ -44,6 +48,11 @@ def as_points(name: str, x: ArrayLike) -> np.ndarray:
     if points.ndim != 2 or points.shape[1] == 0:
         raise ValueError(f"{name} must be 1-D or [sample, dimension], not of shape {points.shape}")
     return np.ascontiguousarray(points)
+
+
+def column_names(x: ArrayLike) -> list[object]:
+    """Of a data frame, whose columns in another order would give wrong predictions without a sign."""
+    return list(getattr(x, "columns", ()))
 
 
 def as_checkpoints(checkpoints: ArrayLike) -> np.ndarray:

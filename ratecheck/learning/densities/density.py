@@ -101,8 +101,14 @@ class Density:
 
     @functools.cached_property
     def floor(self) -> float:
-        """Its smallest value, relative to the uniform density."""
-        masses = self.masses(Grid.over(self.domain))
+        """Its smallest value, relative to the uniform density. One such as p(x) = x vanishes at no site."""
+        grid = Grid.over(self.domain)
+        for corner in -grid.spacing / 2, grid.spacing / 2:
+            points = np.clip(grid.sites + corner, *np.transpose(grid.box)).reshape(grid.x.shape)
+            with np.errstate(all="ignore"):  # a density may be infinite at an end
+                if np.any(np.asarray(self.function(points)) <= 0):
+                    return 0.0
+        masses = self.masses(grid)
         return float(masses.min() * len(masses))
 
 

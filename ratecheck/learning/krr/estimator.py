@@ -7,14 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ratecheck.learning import kernels
-from ratecheck.learning.arguments import as_finite, check_number
+from ratecheck.learning.arguments import as_finite, check_number, column_names
 from ratecheck.learning.krr import matern, panels
 from ratecheck.learning.krr.chain import fit_brownian
-from ratecheck.learning.krr.general import MAX_DENSE, Predictor, blocks, fit_general, merge_repeats
-from ratecheck.learning.krr.ridge import refinements, solve_ridge
+from ratecheck.learning.krr.general import Predictor, fit_general, merge_repeats
+from ratecheck.learning.krr.linear import linear_weights
+from ratecheck.learning.krr.ridge import LOST, ROUGHLY, blocks, refinements
 
 MAX_PENALTY = 1e100  # keeps t·penalty finite
 MAX_PANEL_FREQUENCIES = 1024  # the features at the panels' nodes then take 0.3 GB
+SAFE_PENALTY = 1e-11  # relative to K(x, x); rounding errors stay below ROUGHLY above it
+PROBES = 128
 
 
 class KernelRidge:
@@ -34,22 +37,30 @@ class KernelRidge:
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
         check_number("penalty", self.penalty, 0, MAX_PENALTY, above=True)
-        x, y = self.kernel.points(x), as_finite("y", y)
+        kernel, penalty, columns = kernels.as_kernel(self.kernel), float(self.penalty), column_names(x)
+        x, y = kernel.points(x), as_finite("y", y)
         if y.shape not in ((len(x),), (len(x), 1)):
             raise ValueError(f"y must hold one label for each of the {len(x)} samples, not shape {y.shape}")
         if len(x) == 0:
             raise ValueError("x holds no samples")
-        self._predictor = _fit(self.kernel, x, np.ascontiguousarray(y.ravel()), float(self.penalty))
-        self._dimension = x.shape[1]
+        fitted = _fit(kernel, x, y.ravel(), penalty)
+        if type(kernel) not in (kernels.Brownian, kernels.Linear):  # their methods never form a Gram matrix
+            _check_rounding(kernel, x, y.ravel(), penalty, fitted)
+        self._predictor, self._points = fitted, kernel.points
+        self._dimension, self._columns = x.shape[1], columns
         return self
 
     def predict(self, x: ArrayLike) -> np.ndarray:
         if self._predictor is None:
             raise ValueError("call fit before predict")
-        x = self.kernel.points(x)
+        columns, x = column_names(x), self._points(x)
+        if columns and self._columns and columns != self._columns:
+            raise ValueError(f"x has the columns {columns}, but the fit had {self._columns}")
+        if len(x) == 0:
+            return np.zeros(0)
         if x.shape[1] != self._dimension:
-            raise ValueError(f"x has {x.shape[1]} dimensions, but the fit had {self._dimension}")
-        return self._predictor(x) if len(x) else np.zeros(0)
+            raise ValueError(f"x must be [sample, {self._dimension}] as in the fit, not {list(x.shape)}")
+        return self._predictor(x)
 
 
 def _fit(kernel: kernels.Kernel, x: np.ndarray, y: np.ndarray, penalty: float) -> Predictor:
@@ -57,33 +68,38 @@ def _fit(kernel: kernels.Kernel, x: np.ndarray, y: np.ndarray, penalty: float) -
     (count, dimension), ridge = x.shape, len(x) * penalty
     if type(kernel) is kernels.Brownian:
         return fit_brownian(x.ravel(), y, ridge)
-    if type(kernel) is kernels.Linear and dimension <= min(count, MAX_DENSE):
-        return functools.partial(_in_features, kernel, _linear_weights(x, y, ridge))
+    if type(kernel) is kernels.Linear:
+        return functools.partial(_in_features, kernel, linear_weights(x, y, ridge))
     if (
         type(kernel) is kernels.Fourier
         and kernel.frequencies <= MAX_PANEL_FREQUENCIES
-        and count > panels.TERMS * panels.panels_needed(kernel, x) / 4
+        and count > panels.TERMS * panels.fourier_panels(kernel) / 4
     ):
         return functools.partial(_in_features, kernel, panels.fourier_weights(kernel, x.ravel(), y, ridge))
-    if type(kernel) is kernels.Gaussian and dimension == 1:
-        needed = panels.panels_needed(kernel, x)
-        if needed <= min(count, panels.MAX_PANELS):
-            with np.errstate(all="ignore"):
-                fitted = panels.GaussianFit(kernel.width, x.ravel(), y, ridge, int(needed))
-            if fitted.settled:
-                return fitted
+    if (
+        type(kernel) is kernels.Gaussian
+        and dimension == 1
+        and (fitted := panels.fit_gaussian(kernel.width, x.ravel(), y, ridge))
+    ):
+        return fitted
     data = merge_repeats(x, y)
     if type(kernel) is kernels.Matern and dimension == 1 and 0 < len(kernel.polynomial) <= matern.MAX_TERMS:
         return matern.MaternFit(kernel, data.x.ravel(), data.y, ridge / data.counts, refinements(penalty))
     return fit_general(kernel, data, ridge)
 
 
-def _linear_weights(x: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
-    gram = x.T @ x
-    weights = solve_ridge(gram.copy(), y @ x, ridge)
-    for _ in range(refinements(ridge / (gram.trace() or ridge))):
-        weights += solve_ridge(gram.copy(), (y - x @ weights) @ x - ridge * weights, ridge)
-    return weights
+def _check_rounding(
+    kernel: kernels.Kernel, x: np.ndarray, y: np.ndarray, penalty: float, fitted: Predictor
+) -> None:
+    """Refuse a fit that changes when the penalty moves by one rounding error of the kernel's values."""
+    probes = x[:: -(-len(x) // PROBES)]
+    diagonal = np.abs(kernel.diagonal(probes))
+    if penalty >= SAFE_PENALTY * diagonal.max():
+        return
+    probes = np.vstack([probes, probes[1:] / 2 + probes[:-1] / 2])
+    nudged = _fit(kernel, x, y, penalty + np.finfo(float).eps * np.median(diagonal))(probes)
+    if not np.abs(fitted(probes) - nudged).max() <= ROUGHLY * max(np.abs(y).max(), np.abs(nudged).max()):
+        raise ValueError(f"{LOST}, which reach {diagonal.max():.3g}; raise it from {penalty:g}")
 
 
 def _in_features(kernel: kernels.Fourier | kernels.Linear, weights: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Any kernel in any dimension: through a short expansion where one is accurate, else the full Gram matrix."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpstrf
 
 from ratecheck.learning import kernels
 from ratecheck.learning.expansion import Expansion, expand
-from ratecheck.learning.krr.ridge import solve_ridge
+from ratecheck.learning.krr.ridge import ROUGHLY, blocks, solve_ridge
 from ratecheck.learning.ogd.dual import weighted_sum
 
 MAX_DENSE = 20_000  # distinct points: their Gram matrix takes 3.2 GB, and its factorisation a minute
@@ -21,9 +21,8 @@ CANDIDATES = 4096
 ATTEMPTS = 6
 TOLERANCE = 1e-14  # of the expansion, near what rounding allows: its error is divided by the penalty
 SLACK = 100  # points between the candidates may have this many times their residual
-ACCURACY = 1e-10  # the largest estimated error, relative to the labels, that is accepted from an expansion
+ACCURACY = 1e-10  # the largest estimated error, relative to the labels, at which an expansion is preferred
 ASYMMETRY = 1e-3  # relative; no rounding error, even in float32
-BLOCK_VALUES = 2**18  # held at once: two megabytes
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 
@@ -48,21 +47,16 @@ def merge_repeats(x: np.ndarray, y: np.ndarray) -> Merged:
     return Merged(x[starts], np.add.reduceat(y[order], starts) / counts, counts)
 
 
-def blocks(count: int, width: int) -> Iterator[slice]:
-    """Slices of `count` rows, short enough to stay in cache and long enough for BLAS."""
-    rows = max(256, BLOCK_VALUES // max(width, 1))
-    return (slice(start, start + rows) for start in range(0, count, rows))
-
-
 def fit_general(kernel: kernels.Kernel, data: Merged, ridge: float) -> Predictor:
     size = len(data.x)
     short = _in_expansion(kernel, data, ridge)
-    if short and (short.accurate or size > MAX_DENSE):
+    if short and short.error <= (ROUGHLY if size > MAX_DENSE else ACCURACY) * np.abs(data.y).max():
         return short
     if size > MAX_DENSE:
         raise ValueError(
-            f"x has {size:,} distinct points, and {MAX_RANK:,} features do not reproduce this kernel on them. "
-            f"Their Gram matrix would need {8e-9 * size**2:,.1f} GB of memory; the limit is {MAX_DENSE:,} points"
+            f"x has {size:,} distinct points, and {MAX_RANK:,} features do not reproduce this kernel on them "
+            f"closely enough for this penalty. Their Gram matrix would need {8e-9 * size**2:,.1f} GB of memory; "
+            f"the limit is {MAX_DENSE:,} points"
         )
     gram = np.empty((size, size))
     for block in blocks(size, size):
@@ -86,7 +80,7 @@ class _InExpansion:
         misfit = data.counts[probe] * (data.y[probe] - expansion.features(data.x[probe]) @ weights)
         self.missing = np.sqrt(np.mean(misfit**2) * residuals.sum()) / ridge
         self.allowed = ACCURACY * np.abs(data.y).max()
-        self.accurate = self.missing * np.sqrt(residuals.max()) <= self.allowed
+        self.error = self.missing * np.sqrt(residuals.max())
 
     @functools.cached_property
     def _dual(self) -> tuple[np.ndarray, np.ndarray]:
@@ -128,6 +122,8 @@ def _in_expansion(kernel: kernels.Kernel, data: Merged, ridge: float) -> _InExpa
         for block in blocks(len(x), expansion.rank):
             features, roots = expansion.features(x[block]), np.sqrt(data.counts[block])
             residuals[block] = np.abs(expansion.residual(x[block], features))
+            # A residual that rounds to zero is still felt, as its square root, away from the data.
+            residuals[block] += np.finfo(float).eps * np.einsum("ij,ij->i", features, features)
             features *= roots[:, None]
             gram = dsyrk(1.0, features, 1.0, gram, trans=1, lower=1, overwrite_c=1)
             right += (roots * data.y[block]) @ features

@@ -9,6 +9,7 @@ import numpy as np
 
 from ratecheck.learning import kernels
 from ratecheck.learning.compiled import jit
+from ratecheck.learning.krr.ridge import LOST
 
 MAX_TERMS = 5  # smoothness 4.5; smoother kernels have short expansions
 FAR = 1e3  # exp(−s) is zero from here on, and a longer way could overflow the powers of s
@@ -39,7 +40,7 @@ class MaternFit:
             (self.left, before, before - 1),
             (self.right, len(self.x) - before, before),
         ):
-            gaps = np.minimum(self.rate * np.abs(x - self.x.take(nearest, mode="clip")), FAR)
+            gaps = self.rate * np.minimum(np.abs(x - self.x.take(nearest, mode="clip")), FAR / self.rate)
             values += _evaluate(sums[passed], gaps, np.exp(-gaps), self.polynomial)
         return values
 
@@ -90,7 +91,7 @@ def _solve(
             gain[k] = (k == 0) - _dot(explained[k], p, terms)
         pivot, surprise = ridges[i] + _dot(gain, p, terms), y[i] - _dot(sums, p, terms)
         if pivot <= 0:
-            raise ValueError("penalty is lost in the rounding errors of the kernel's values")
+            raise ValueError(LOST)
         for j in range(terms):
             for k in range(terms):
                 explained[j, k] += gain[j] * gain[k] / pivot

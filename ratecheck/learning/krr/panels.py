@@ -4,7 +4,9 @@ On a short enough panel every function of the space is a polynomial to the last 
 only through each panel's sums of T_k(u) and y·T_k(u), with T_k Chebyshev's polynomials and u ∈ [−1, 1].
 """
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -20,6 +22,9 @@ PANEL_WIDTHS = 2.0  # a Gaussian kernel's 24th coefficient over a panel this man
 PANELS_PER_FREQUENCY = 0.8  # the same for a Fourier kernel's fastest wave
 REACH = 4  # panels further apart than this are joined by less than exp(−64)
 MAX_PANELS = 2**13  # a gigabyte for the banded equations
+FEW_PANELS = 8  # cost under a millisecond, and predict faster than any sum over the samples
+GRAM_ENTRIES_PER_PANEL = 5000  # a dense fit with this many takes as long as one panel does
+SQUEEZE_FROM = 256  # panels, which then cost as much as sorting a million samples
 SETTLED = 1e-5  # a last refinement larger than this, relatively, shows that rounding errors have taken over
 QUEUE = 64  # samples of one panel gathered before they are summed eight at a time
 
@@ -32,11 +37,44 @@ _OFFSETS = np.arange(-REACH, REACH + 1)
 _GAUSSIAN = np.exp(-np.square(PANEL_WIDTHS * (_OFFSETS[:, None, None] + (_NODES[:, None] - _NODES) / 2)))
 
 
-def panels_needed(kernel: kernels.Kernel, x: np.ndarray) -> float:
-    if isinstance(kernel, kernels.Fourier):
-        return math.ceil(PANELS_PER_FREQUENCY * kernel.frequencies)
-    assert isinstance(kernel, kernels.Gaussian)
-    return (float(x.max()) - float(x.min())) / (PANEL_WIDTHS * kernel.width) // 1 + 1
+def fourier_panels(kernel: kernels.Fourier) -> int:
+    return math.ceil(PANELS_PER_FREQUENCY * kernel.frequencies)
+
+
+def fit_gaussian(
+    width: float, x: np.ndarray, y: np.ndarray, ridge: float
+) -> Callable[[np.ndarray], np.ndarray] | None:
+    """None where panels would be too many, slower than the Gram matrix, or inaccurate."""
+    length, squeeze = PANEL_WIDTHS * width, None
+    with np.errstate(all="ignore"):
+        if np.ptp(x) > SQUEEZE_FROM * length:
+            x = (squeeze := _Squeeze(x, REACH * length))(x)
+        panels = np.ptp(x) // length + 1
+        if not panels <= min(max(FEW_PANELS, len(x) ** 2 / GRAM_ENTRIES_PER_PANEL), MAX_PANELS):
+            return None
+        fitted = GaussianFit(width, x, y, ridge, int(panels))
+    if not fitted.settled:
+        return None
+    return fitted if squeeze is None else functools.partial(squeeze.then, fitted)
+
+
+class _Squeeze:
+    """Shortens every gap in the data that the kernel cannot span, so that outliers cost only a few panels."""
+
+    def __init__(self, x: np.ndarray, reach: float) -> None:
+        x = np.sort(x)
+        gaps = np.flatnonzero(np.diff(x) > 2 * reach)
+        self.firsts, lasts = x[np.r_[0, gaps + 1]], x[np.r_[gaps, -1]]
+        self.borders = lasts[:-1] / 2 + self.firsts[1:] / 2
+        self.reach, self.limits = reach, lasts - self.firsts + reach
+        self.starts = np.r_[0, np.cumsum(self.limits[:-1] + reach)]
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        piece = self.borders.searchsorted(x)
+        return self.starts[piece] + np.clip(x - self.firsts[piece], -self.reach, self.limits[piece])
+
+    def then(self, fitted: "GaussianFit", x: np.ndarray) -> np.ndarray:
+        return fitted(self(x.ravel()))
 
 
 def normal_equations(
@@ -53,7 +91,7 @@ def normal_equations(
 
 def fourier_weights(kernel: kernels.Fourier, x: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
     """The estimate's weights on the kernel's features."""
-    panels = int(panels_needed(kernel, x))
+    panels = fourier_panels(kernel)
     grams, right = normal_equations(x - np.floor(x), y, 0.0, 1 / panels, panels)
     features = kernel.features((np.arange(panels)[:, None] + (_NODES + 1) / 2).ravel() / panels)
     weighted = (grams @ features.reshape(panels, TERMS, -1)).reshape(features.shape)

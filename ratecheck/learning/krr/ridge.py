@@ -1,9 +1,20 @@
 """The linear algebra that the fitting methods share."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import linalg
 
 SMALL_PENALTY = 1e-5  # relative to K(x, x); above it every method is right to 1e-10 at the first try
+ROUGHLY = 1e-4  # relative to the labels: a fit that may be further out than this is refused
+BLOCK_VALUES = 2**18  # held at once: two megabytes
+LOST = "penalty is lost in the rounding errors of the kernel's values"
+
+
+def blocks(count: int, width: int, fewest: int = 256) -> Iterator[slice]:
+    """Slices of `count` rows, short enough to stay in cache and long enough for BLAS."""
+    rows = max(fewest, BLOCK_VALUES // max(width, 1))
+    return (slice(start, start + rows) for start in range(0, count, rows))
 
 
 def refinements(penalty: float) -> int:
@@ -17,8 +28,5 @@ def solve_ridge(gram: np.ndarray, right: np.ndarray, ridge: float | np.ndarray) 
     try:
         factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
     except linalg.LinAlgError:
-        raise ValueError(
-            "penalty is lost in the rounding errors of the kernel's values, "
-            "or the kernel is not positive semi-definite"
-        ) from None
+        raise ValueError(f"{LOST}, or the kernel is not positive semi-definite") from None
     return linalg.cho_solve(factor, right, check_finite=False)

@@ -123,6 +123,9 @@ def test_each_sequence_declares_the_hypotheses_it_meets():
         met(EVERY[name]) == (True, True, True) for name in EVERY if name[:6] not in ("frozen", "custom")
     )
     assert met(d.Cycling(THIRDS)) == (False, True, True)
+    for vanishing in (lambda x: x), (lambda x: 1 - x), (lambda x: np.abs(x - 0.5)):
+        assert met(d.Fixed(d.Density(vanishing))) == (False, True, True)
+    assert met(d.Fixed(d.Density(lambda x: x**-0.5))) == (True, True, True)
     assert met(d.Agent()) == (True, False, True)
     assert met(d.Agent(exploration=0)) == (False, False, True)
     assert met(d.Frozen(d.uniform())) == (True, True, False)

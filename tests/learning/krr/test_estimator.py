@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -123,7 +124,69 @@ def test_a_fit_owns_its_data_and_can_be_pickled(kernel, dimension):
     assert model.predict(at[:0]).shape == (0,)
 
 
+@pytest.mark.parametrize("count", [2, 50])
+@pytest.mark.parametrize("penalty", [1e3, 1e-3])
+def test_the_linear_kernel_keeps_the_spread_of_inputs_far_from_the_origin(count, penalty):
+    rng = np.random.default_rng(6)
+    x, y, at = 1.7e9 + rng.uniform(0, 10, (count, 3)), rng.normal(size=count), 1.7e9 + rng.random((5, 3))
+    left, values, right = np.linalg.svd(x, full_matrices=False)
+    expected = at @ right.T @ (values / (values**2 + count * penalty) * (y @ left))
+    np.testing.assert_allclose(
+        KernelRidge(kernels.Linear(), penalty).fit(x, y).predict(at), expected, atol=1e-6
+    )
+
+
+def test_a_cluster_too_small_for_the_kernel_to_resolve_still_acts_far_away():
+    rng = np.random.default_rng(7)
+    x = 1e-9 * rng.random((700, 2))
+    assert_agrees(kernels.Gaussian(), x, rng.normal(size=700), 1e-5, np.full((1, 2), 0.5))
+
+
+def test_outliers_do_not_stop_a_large_gaussian_fit():
+    rng = np.random.default_rng(8)
+    x = np.r_[rng.uniform(0, 4000, 30_000), 1e9 + rng.uniform(0, 3, 50), -1e300]
+    y = rng.normal(size=len(x))
+    model, near, far = KernelRidge(kernels.Gaussian(), 1e-4).fit(x, y), slice(30_000), slice(30_000, -1)
+    for part, at in (near, np.linspace(-20, 4020, 999)), (far, 1e9 + np.linspace(-20, 20, 99)):
+        alone = reference if part is far else lambda k, x, y, g, at: KernelRidge(k, g).fit(x, y).predict(at)
+        expected = alone(kernels.Gaussian(), x[part], y[part], 1e-4 * len(x) / len(x[part]), at)
+        np.testing.assert_allclose(model.predict(at), expected, atol=1e-10)
+    np.testing.assert_allclose(model.predict([-1e300, -1e9]), [y[-1] / (1 + 1e-4 * len(x)), 0], atol=1e-10)
+
+
+def test_an_expansion_that_outliers_dominate_is_refused(monkeypatch):
+    monkeypatch.setattr(general, "MAX_DENSE", 10)
+    x = np.r_[np.random.default_rng(9).random(999), 1e4]
+    with pytest.raises(ValueError, match="closely enough"):
+        KernelRidge(lambda x, a: (1 + x @ a.T) ** 3, 1e-3).fit(x, np.sin(x))
+
+
+@pytest.mark.parametrize(
+    "kernel", [kernels.Gaussian(), kernels.Matern(1, 4.5), kernels.Fourier(2, 8)], ids=str
+)
+def test_a_tiny_penalty_is_refused_only_where_rounding_decides_the_fit(kernel):
+    rng = np.random.default_rng(0)
+    x, at = 0.3 * rng.random(40), np.linspace(0.05, 0.25, 9)
+    y = np.sin(2 * np.pi * x)
+    with pytest.raises(ValueError, match="penalty is lost"):
+        KernelRidge(kernel, 1e-15).fit(x, y + rng.normal(0, 0.1, 40))
+    np.testing.assert_allclose(
+        KernelRidge(kernel, 1e-13).fit(x, y).predict(at), np.sin(2 * np.pi * at), atol=1e-5
+    )
+
+
+def test_a_refit_forgets_the_last_and_a_failed_one_keeps_it():
+    model = fit(FRAME)
+    assert model.predict([]).shape == (0,)
+    model.kernel = cauchy
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(LINE, LINE * np.nan)
+    np.testing.assert_array_equal(model.predict(FRAME), fit(FRAME.to_numpy()).predict(FRAME))
+    np.testing.assert_array_equal(model.fit(LINE, LINE).predict(LINE), fit(kernel=cauchy).predict(LINE))
+
+
 LINE = np.linspace(0, 1, 50)
+FRAME = pd.DataFrame({"a": LINE, "b": LINE**2})
 
 
 def fit(x=LINE, y=LINE, kernel=None, penalty=0.1):
@@ -144,7 +207,10 @@ def fit(x=LINE, y=LINE, kernel=None, penalty=0.1):
         (lambda: fit(-LINE, kernel=kernels.Brownian()), "at least 0"),
         (lambda: fit(kernel=lambda x, a: -cauchy(x, a)), "not positive semi-definite"),
         (lambda: fit(kernel=lambda x, a: cauchy(x, a) + x), "not symmetric"),
-        (lambda: fit().predict(np.ones((3, 2))), "2 dimensions"),
+        (lambda: fit().predict(np.ones((3, 2))), r"must be \[sample, 1\]"),
+        (lambda: fit(y=np.ma.masked_less(LINE, 0.1)), "y .* masked"),
+        (lambda: fit(x=pd.date_range("2020", periods=50)), "x .* dates"),
+        (lambda: fit(FRAME).predict(FRAME[["b", "a"]]), "columns"),
         (lambda: KernelRidge(kernels.Gaussian(), 1).predict(LINE), "call fit"),
         (lambda: fit(np.random.default_rng(0).random((10**5, 10)), np.ones(10**5)), "80.0 GB of memory"),
     ],
