@@ -38,8 +38,8 @@ class Settings(StudySettings):
         (2.0, 5.0, 8.0), min_length=3, max_length=3, description="of the densities"
     )
     sd: float = Field(2.0, ge=0.5, description="of the densities, before they are cut to [0, 10]")
-    noise: float = Field(0.1, ge=1e-4, description="σ; the penalty is σ²·t^−α")
-    decay: float = Field(0.25, ge=0, le=1, description="α")
+    noise: float = Field(krr.PAPER_NOISE, ge=1e-4, le=1e4, description="σ; the penalty is σ²·t^−α")
+    decay: float = Field(krr.PAPER_DECAY, ge=0, le=1, description="α")
     exploration: float = Field(0.3, ge=0, le=1, description="the share of an agent's steps that are uniform")
 
 

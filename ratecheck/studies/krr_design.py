@@ -91,10 +91,8 @@ class Sweep:
         decay: np.ndarray,
         source: np.ndarray,
     ) -> dict[str, np.ndarray]:
-        setup, lanes = (
-            SETUPS[problem],
-            [self.terms(problem, densities, *lane) for lane in zip(decay, source, strict=True)],
-        )
+        setup = SETUPS[problem]
+        lanes = [self.terms(problem, densities, *lane) for lane in zip(decay, source, strict=True)]
         targets, inputs = [lane["problem"] for lane in lanes], lanes[0]["densities"]
         run = simulate(rng, t, targets, inputs, penalty=setup.penalty, decay=decay, noise=setup.noise)
         return {
@@ -133,7 +131,7 @@ class Experiment:
             "agent": lambda: d.Agent(box, self.exploration),
             "fixed": lambda: d.Fixed(_uniform(box)),
         }
-        return {"problem": field, "densities": inputs[densities](), "decay": self.decay}
+        return {"problem": field, "densities": inputs[densities](), "decay": self.decay, "noise": self.noise}
 
     def observe(self, rng: np.random.Generator, densities: str) -> tuple[np.ndarray, np.ndarray]:
         """The paper's 3,000 samples. These inputs are not rounded."""

@@ -21,6 +21,7 @@ FIRST_CHECKPOINT = 100
 CELLS_PER_ROOT = 3  # times √horizon: the rough problem's folded eigenvalues then stay below 4% of γ at α = ½
 MIN_CELLS, MAX_CELLS = 2**10, 2**18
 CELLS_PER_BANDWIDTH = 4  # the estimate averages over about √γ, which the cells must resolve
+CELLS_TIMES_PENALTY = 0.5  # the rough problem's folded eigenvalues then stay below a fifth of γ
 
 
 class Settings(StudySettings):
@@ -42,15 +43,32 @@ class Settings(StudySettings):
     )
     mixing_time: float = Field(100.0, gt=0, description="of the walk")
     cells: Annotated[int, Field(ge=256, le=MAX_CELLS, multiple_of=2)] | None = Field(
-        None, description="inputs are rounded to this many sites (default: enough for the horizon)"
+        None, description="inputs are rounded to this many sites (default: enough for the horizon and α)"
     )
 
     @model_validator(mode="after")
     def _choose_cells(self) -> Self:
+        needed, decay = max(
+            (_cells_needed(cell["problem"], cell["decay"], self.horizon), cell["decay"])
+            for cell in grid(self)
+        )
         if self.cells is None:
-            wanted = 2 ** math.ceil(math.log2(CELLS_PER_ROOT * self.horizon**0.5))
-            object.__setattr__(self, "cells", min(max(wanted, MIN_CELLS), MAX_CELLS))
+            wanted = 2 ** math.ceil(math.log2(max(needed, CELLS_PER_ROOT * self.horizon**0.5, MIN_CELLS)))
+            object.__setattr__(self, "cells", min(wanted, MAX_CELLS))
+        cause = f"resolve the estimate at decay {decay:g} and horizon {self.horizon:,}"
+        if needed > MAX_CELLS:
+            raise ValueError(
+                f"the most cells allowed, {MAX_CELLS:,}, cannot {cause}; lower --decay or --horizon"
+            )
+        if self.cells is not None and self.cells < needed:
+            raise ValueError(f"--cells {self.cells}: too few to {cause}; that needs {needed:,} or more")
         return self
+
+
+def _cells_needed(problem: str, decay: float, horizon: int) -> int:
+    penalty = SETUPS[problem].penalty * horizon**-decay
+    needed = CELLS_TIMES_PENALTY / penalty if problem == "rough" else CELLS_PER_BANDWIDTH / penalty**0.5
+    return 2 * math.ceil(needed / 2)
 
 
 def grid(settings: Settings) -> list[dict[str, Any]]:
@@ -92,15 +110,6 @@ CONTROLS = (
 
 def build(settings: Settings) -> Study:
     assert settings.cells is not None
-    cells = grid(settings)
-    for cell in cells:
-        setup = SETUPS[cell["problem"]]
-        bandwidth = (setup.penalty * settings.horizon ** -cell["decay"]) ** 0.5
-        if settings.cells * bandwidth < CELLS_PER_BANDWIDTH:
-            raise ValueError(
-                f"--cells {settings.cells}: too few to resolve the estimate at decay {cell['decay']:g} and horizon "
-                f"{settings.horizon:,}; that needs {int(CELLS_PER_BANDWIDTH / bandwidth) + 1:,} or more"
-            )
     sweep = Sweep(settings.cells, settings.mixing_time)
     paper = [krr.RATE, krr.CONSISTENCY, krr.BIAS, krr.VARIANCE, krr.VARIANCE_CORRECTED]
     # Elsewhere the sharp exponent belongs to a term that is still the smaller one at the horizon.
@@ -116,7 +125,7 @@ def build(settings: Settings) -> Study:
     fewer = min(settings.replicates, max(8, settings.replicates // SLOW_SHARE))
     return Study(
         sweep.simulate,
-        cells,
+        grid(settings),
         checkpoints(settings.horizon, first=FIRST_CHECKPOINT),
         [*claims, *CONTROLS],
         replicates=lambda problem, densities: (

@@ -62,7 +62,10 @@ def build(settings: Settings) -> Study:
 
     claims = [claim.through(design.terms) for claim in (*ogd_sharp.SHARP, ogd.COROLLARY_8, ogd.THEOREM_5)]
     control = replace(
-        ogd_sharp.CONTROL.through(design.terms), where=lambda theta: theta == min(settings.theta)
+        ogd_sharp.CONTROL.through(design.terms),
+        where=lambda theta: theta == min(settings.theta),
+        # The default tolerance grows with the exponent, and for a steep one would swallow the margin.
+        options={"tolerance": ogd_sharp.CONTROL_MARGIN / 3},
     )
     grid = {"decay": settings.decay, "source": settings.source, "theta": settings.theta}
     return Study(simulate, grid, x, [*claims, control], settings.replicates, ("theta",), settings=recorded)

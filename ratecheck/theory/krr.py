@@ -1,7 +1,7 @@
 """The claims of "Kernel-based function learning in dynamic and non stationary environments" (arXiv 2310.02767).
 
-Each function takes some of a cell's `problem`, `densities` and `decay`. A Problem meets the hypotheses on the
-kernel by construction, and the simulated noise is independent and Gaussian.
+Each function takes some of a cell's `problem`, `densities`, `decay` and `noise`. A Problem meets the hypotheses
+on the kernel by construction, and the simulated noise is independent and Gaussian.
 """
 
 import functools
@@ -25,6 +25,8 @@ NOTATION = (
 )
 EIGENFUNCTION_BOUND = 2  # sup φ_j², for φ_j = √2 sin or √2 cos
 FIRST_PHASE = 1000  # inputs, in Section 4
+PAPER_NOISE, PAPER_DECAY = 0.1, 0.25
+RIGHT_END = 9  # one kernel width from the end of Section 4's domain
 _ROUND_OFF = 1e-12
 
 
@@ -165,6 +167,23 @@ def steady_fall(t: np.ndarray) -> np.ndarray:
     return np.sqrt(FIRST_PHASE / t)
 
 
+def _reaches_the_right_end_late(problem: Problem, densities: DensitySequence) -> bool:
+    """The paper's account rests on this, though it does not state its densities."""
+    grid, ends = problem.space.grid, FIRST_PHASE * np.array([1, 2])
+    first, both = ends * densities.average(ends, grid)[:, grid.x > RIGHT_END].sum(axis=1) * grid.spacing
+    return bool(first < 1 < both - first)
+
+
+AS_IN_SECTION_4 = (
+    Hypothesis(
+        rf"the paper's $\sigma = {PAPER_NOISE}$ and $\alpha = {PAPER_DECAY}$",
+        lambda noise, decay: (noise, decay) == (PAPER_NOISE, PAPER_DECAY),
+    ),
+    Hypothesis(
+        rf"a first phase that expects less than one input beyond $x = {RIGHT_END}$, and a second that expects more",
+        _reaches_the_right_end_late,
+    ),
+)
 EXPERIMENT = tuple(
     Claim(
         "krr.experiment",
@@ -174,7 +193,7 @@ EXPERIMENT = tuple(
         bound=steady_fall,
         metric=metric,
         statistics=statistic,
-        hypotheses=STANDING,
+        hypotheses=(*STANDING, *AS_IN_SECTION_4),
     )
     for metric, statistic in (("sup_fall", "geomean"), ("norm_fall", "every"))
 )

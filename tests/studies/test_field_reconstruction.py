@@ -20,6 +20,14 @@ def test_the_error_falls_after_the_first_phase_only_if_the_density_changes(resul
     assert not result.violations and not result.failures
 
 
+@pytest.mark.parametrize("settings", [{"sd": 0.5}, {"sd": 5}, {"means": [5, 5, 5]}, {"noise": 3}], ids=str)
+def test_a_different_experiment_does_not_refute_the_papers(settings):
+    result = make_study("field_reconstruction", problem=["paper"], replicates=8, **settings).run(
+        jobs=1, out=None
+    )
+    assert [o.verdict for o in result.select("krr.experiment")] == ["not_applicable"] * 2
+
+
 def test_agents_converge_but_are_not_judged(result):
     agents = result.select("krr.consistency", densities="agent")
     assert [o.verdict for o in agents] == ["not_applicable"] * 2

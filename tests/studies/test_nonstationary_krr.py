@@ -84,15 +84,25 @@ def test_the_report_shows_the_erratum(quick):
 def test_a_grid_that_leaves_out_most_figures_still_gets_a_report(options, tmp_path):
     sizes = f"--quick --horizon 1000 --replicates 2 --jobs 1 --out {tmp_path}"
     assert main("nonstationary_krr", f"{options} {sizes}".split()) == 0
-    assert "applies to no cell" in (tmp_path / "index.html").read_text()
+    assert "Every cell of this run is outside" in (tmp_path / "index.html").read_text()
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"), [({"source": [0.5]}, "--source"), ({"decay": [1]}, "--cells 4096: too few")]
+    ("settings", "cause"),
+    [
+        ({"source": [0.5]}, "--source"),
+        ({"decay": [1], "problem": ["hard"], "cells": 4096}, "--cells 4096: too few"),
+        ({"decay": [1], "problem": ["rough"]}, "lower --decay or --horizon"),
+    ],
 )
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(ValueError, match=cause):
         make_study("nonstationary_krr", **settings)
+
+
+def test_the_default_cells_resolve_the_smallest_penalty():
+    assert make_study("nonstationary_krr").settings["cells"] == 4096
+    assert make_study("nonstationary_krr", decay=[1], problem=["hard"]).settings["cells"] == 32768
 
 
 def test_the_publication_settings_are_valid():

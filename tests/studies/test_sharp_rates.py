@@ -43,6 +43,11 @@ def test_the_report_says_where_the_bounds_are_attained(result):
     assert "$" not in text
 
 
+def test_the_control_fails_where_the_rate_is_steep():
+    study = make_study("sharp_rates", quick=True, theta=[0.55], source=[1], noise=1e-4, horizon=1000)
+    assert not study.run(jobs=1, out=None).select("control.too_fast")[0].holds
+
+
 def test_the_publication_settings_are_valid():
     settings = tomllib.loads((Path(__file__).parents[2] / "studies" / "sharp_rates.toml").read_text())
     assert make_study("sharp_rates", **settings).replicates > make_study("sharp_rates").replicates

@@ -10,7 +10,7 @@ from ratecheck.report.study_page import study_page, tally
 from ratecheck.runner import StudyResult
 from ratecheck.runner.worker import one_blas_thread
 from ratecheck.studies.krr_design import PAPER_SAMPLES, SUP_POINTS, Experiment
-from ratecheck.studies.pages.krr_figures import draw_runs, error_figure, runs
+from ratecheck.studies.pages.krr_figures import BANDS, draw_runs, error_figure, runs, slope_range
 from ratecheck.text import number, setting
 from ratecheck.theory import krr
 
@@ -19,7 +19,6 @@ PHASE_COLOURS = ("#009e73", "#0072b2", "#d55e00")  # the paper's green, blue and
 AVERAGE_TIMES = np.array([1000, 1500, 2000, 3000])
 MOST_ESTIMATES = 200  # drawn for the bands of Figure 3
 MAP_SAMPLES = 10**4  # early enough that the error still shows where the agent has been
-BANDS = "Bands hold the middle 90% of runs."
 LABELS = {
     "phases": "three phases",
     "first": "first density only",
@@ -71,9 +70,16 @@ def _finding(result: StudyResult, experiment: Experiment) -> list[str]:
     if "paper" in result.settings["problem"]:
         t, sup = runs(result, "sup", densities="phases")
         errors = ", ".join(number(value, 2) for value in sup.mean(axis=0)[np.isin(t, PHASE_ENDS)])
-        norms = ", ".join(f"{value:,.0f}" for value in experiment.squared_norms("phases", PHASE_ENDS))
+        norms = ", ".join(
+            f"{value:,.0f}" if value < 1e6 else f"{value:.2g}"
+            for value in experiment.squared_norms("phases", PHASE_ENDS)
+        )
+        account = result.select(krr.EXPERIMENT[0].id)
+        verdict = tally(account)
+        if account[0].verdict == "not_applicable":
+            verdict = "is not judged, since these settings make it a different experiment"
         finding += [
-            f"The paper's account of its experiment {tally(result.select(krr.EXPERIMENT[0].id))}. At t = 1,000, 2,000 "
+            f"The paper's account of its experiment {verdict}. At t = 1,000, 2,000 "
             f"and 3,000 the mean sup error over {len(sup):,} runs is {errors}, and ∫h²/p̄ is {norms}.",
             f"The paper does not state its three truncated Gaussians. These have means {setting(experiment.means)} and "
             f"standard deviation {experiment.sd:g}, so the figures can match the paper's in shape only.",
@@ -111,20 +117,15 @@ def _data_charts(experiment: Experiment, seed: int) -> list[Block]:
 
 def _average_charts(experiment: Experiment) -> list[Block]:
     grid, inputs = problems.paper_field().space.grid, experiment.terms("paper", "phases")["densities"]
-    averages, norms = (
-        new_axes("x", "average density"),
-        new_axes("samples t", "∫ h² / average density", log="y"),
-    )
+    averages = new_axes("x", "average density")
+    norms = new_axes("samples t", "∫ h² / average density", log="y")
     for t, density in zip(AVERAGE_TIMES, inputs.average(AVERAGE_TIMES, grid), strict=True):
         averages.plot(grid.x, density, label=f"t = {t:,}")
     legend(averages)
     times = np.arange(10, PAPER_SAMPLES + 1, 10)
     norms.plot(times, experiment.squared_norms("phases", times))
     return [
-        Chart(
-            averages,
-            "The average of the densities so far, which covers the domain more evenly as time goes on.",
-        ),
+        Chart(averages, "The average of the densities so far."),
         Chart(
             norms, "The squared norm in the bias bound. It depends on the densities alone, so it has no band."
         ),
@@ -132,10 +133,8 @@ def _average_charts(experiment: Experiment) -> list[Block]:
 
 
 def _estimate_charts(experiment: Experiment, result: StudyResult) -> list[Block]:
-    at, count = (
-        np.linspace(*problems.PAPER_DOMAIN, SUP_POINTS // 2),
-        min(result.settings["replicates"], MOST_ESTIMATES),
-    )
+    at = np.linspace(*problems.PAPER_DOMAIN, SUP_POINTS // 2)
+    count = min(result.settings["replicates"], MOST_ESTIMATES)
     samples = (experiment.observe(rng, "phases") for rng in np.random.default_rng(result.seed).spawn(count))
     estimates = np.array([experiment.estimates(x, y, PHASE_ENDS, at) for x, y in samples])
     fits, misses = new_axes("x", "estimate"), new_axes("x", "estimate − μ")
@@ -151,7 +150,7 @@ def _estimate_charts(experiment: Experiment, result: StudyResult) -> list[Block]
         legend(axes)
     return [
         Chart(fits, f"Means of {count} runs. {BANDS}"),
-        Chart(misses, "The same, less the field. The first phase leaves the right end unknown."),
+        Chart(misses, "The same, less the field."),
         Chart(
             errors, f"The error after the first phase, against an agent whose orders never change. {BANDS}"
         ),
@@ -161,24 +160,21 @@ def _estimate_charts(experiment: Experiment, result: StudyResult) -> list[Block]
 def _long_run_charts(result: StudyResult, problem: str) -> list[Block]:
     charts: list[Block] = []
     for claim, norm in (krr.CONSISTENCY, "sup error"), (krr.RATE, "RKHS error"):
-        labelled = [(LABELS[o.parameters["densities"]], o) for o in result.select(claim.id, problem=problem)]
-        charts.append(
-            Chart(error_figure(labelled, "", norm), f"{BANDS} Slopes are over the last two decades.")
-        )
+        outcomes = result.select(claim.id, problem=problem)
+        axes = error_figure([(LABELS[o.parameters["densities"]], o) for o in outcomes], "", norm)
+        charts.append(Chart(axes, f"{BANDS} Slopes are over {slope_range(outcomes)}."))
     return charts
 
 
 def _maps(experiment: Experiment, seed: int, samples: int) -> list[Block]:
-    field, run = (
-        problems.plane_field(),
-        experiment.run(np.random.default_rng(seed), np.array([samples]), "plane", "agent"),
-    )
+    field = problems.plane_field()
+    run = experiment.run(np.random.default_rng(seed), np.array([samples]), "plane", "agent")
     visits = np.where(run.visits[0] > 0, run.visits[0], np.nan)
     return [
         Chart(_map(field.values, "The field", "RdBu_r", CenteredNorm()), "Two sources and a sink."),
         Chart(
             _map(visits, f"Visits in {samples:,} steps", "viridis", LogNorm()),
-            "One run. The agent dwells where the field is high; white sites were never visited.",
+            f"One run, exploring in {experiment.exploration:.0%} of its steps; white sites were never visited.",
         ),
         Chart(
             _map(run.estimate[0] - field.values, "Estimate − field", "RdBu_r", CenteredNorm()),

@@ -11,6 +11,13 @@ from ratecheck.runner import Outcome, StudyResult
 from ratecheck.text import number
 
 MIDDLE_RUNS = (0.05, 0.95)
+BANDS = "Bands hold the middle 90% of runs."
+
+
+def slope_range(outcomes: Iterable[Outcome]) -> str:
+    """Where their slopes were measured, which is less than two decades in a short run."""
+    windows = np.array([o.fit.window for o in outcomes if o.fit is not None and o.fit.window is not None])
+    return f"t = {windows.min():,.0f} to {windows.max():,.0f}" if windows.size else "no range of t"
 
 
 def runs(result: StudyResult, metric: str, **cell: Any) -> tuple[np.ndarray, np.ndarray]:

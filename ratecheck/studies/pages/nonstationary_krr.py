@@ -9,11 +9,10 @@ from ratecheck.report.figures import COLOURS
 from ratecheck.report.study_page import study_page, tally
 from ratecheck.runner import Outcome, StudyResult
 from ratecheck.studies import krr_design as design
-from ratecheck.studies.pages.krr_figures import draw_runs, error_figure, runs
+from ratecheck.studies.pages.krr_figures import BANDS, draw_runs, error_figure, runs, slope_range
 from ratecheck.text import counted, estimate, number
 from ratecheck.theory import krr
 
-BANDS = "Bands hold the middle 90% of runs."
 TENT = (
     r"The theorem says nothing at $\alpha = 0$ or in the grey range. With eigenvalues $\lambda_j \asymp j^{-b}$, its "
     r"first branch is sharp, and its second only as $b \to 1$. Past the sharp curve's peak the variance term sets the "
@@ -40,7 +39,7 @@ def page(result: StudyResult) -> Page:
         "Exponent against α": _tent_charts(result, rates),
         "Every density sequence": _sequence_charts(result, rates),
         "Three norms, and the split into bias and variance": _split_charts(result, rates),
-        "The noise that (24) leaves out": _noise_charts(result, rates),
+        "The noise that (24) leaves out": _noise_charts(result),
         "Outside the hypotheses": _outside_charts(rates),
     }
     described = {name: design.SEQUENCES[name].text for name in result.settings["densities"]}
@@ -77,11 +76,16 @@ def _slope(outcome: Outcome) -> str:
 
 
 def _finding(result: StudyResult, rates: list[Outcome]) -> list[str]:
-    headline = "A check contradicts" if result.violations else "No check contradicts"
-    finding = [
-        f"{headline} the paper's convergence result, over {result.settings['horizon']:,} samples. Its rate "
-        f"{tally(result.select(krr.RATE.id))}, and sup-norm consistency {tally(result.select(krr.CONSISTENCY.id))}."
-    ]
+    rate, consistency = result.select(krr.RATE.id), result.select(krr.CONSISTENCY.id)
+    verdicts = {outcome.verdict for outcome in (*rate, *consistency)}
+    if verdicts == {"not_applicable"}:
+        finding = ["Every cell of this run is outside the hypotheses of the paper's convergence result."]
+    else:
+        headline = "A check contradicts" if "violated" in verdicts else "No check contradicts"
+        finding = [
+            f"{headline} the paper's convergence result, over {result.settings['horizon']:,} samples. Its rate "
+            f"{tally(rate)}, and sup-norm consistency {tally(consistency)}."
+        ]
     first_branch = [
         o
         for o in _among(rates, problem="hard")
@@ -91,8 +95,8 @@ def _finding(result: StudyResult, rates: list[Outcome]) -> list[str]:
         gaps = [abs(r["slope"] / r["claimed_exponent"] - 1) for r in map(Outcome.record, first_branch)]
         worst = first_branch[int(np.argmax(gaps))]
         finding.append(
-            f"For α ≤ 1/(2r+1), the hard problem's slope over the last two decades differs from −α(r−½) by a median "
-            f"{np.median(gaps):.1%}, over {counted(len(gaps), 'cell')} and "
+            f"For α ≤ 1/(2r+1), the hard problem's slope over {slope_range(first_branch)} differs from −α(r−½) by "
+            f"a median {np.median(gaps):.1%}, over {counted(len(gaps), 'cell')} and "
             f"{counted(len(_values(first_branch, 'densities')), 'density sequence')}. The largest gap is "
             f"{max(gaps):.0%}, for “{worst.parameters['densities']}” at {_symbols(worst)}."
         )
@@ -101,6 +105,8 @@ def _finding(result: StudyResult, rates: list[Outcome]) -> list[str]:
         f"as printed it {tally(result.select(krr.VARIANCE.id))}, "
         f"and corrected it {tally(result.select(krr.VARIANCE_CORRECTED.id))}."
     )
+    if sharp := [*result.select(krr.SHARP_RKHS.id), *result.select(krr.SHARP_L2.id)]:
+        finding.append(f"The sharp rate, which is not the paper's, {tally(sharp)}.")
     return finding
 
 
@@ -115,7 +121,8 @@ def _draw_slopes(axes: Axes, outcomes: Sequence[Outcome], label: str, **style: A
 
 
 def _tent_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
-    first = _among(rates, densities=result.settings["densities"][0])
+    densities = result.settings["densities"][0]
+    first = _among(rates, densities=densities)
     charts: list[Block] = []
     for problems in ("hard", "noisy", "easy"), ("rough",):
         family = [outcome for outcome in first if outcome.parameters["problem"] in problems]
@@ -142,7 +149,12 @@ def _tent_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
                 )
             axes.set(xlim=(-0.015, decays[-1]), ylim=(max(axes.get_ylim()[0], -0.03), None))
             legend(axes, loc="upper left")
-            charts.append(Chart(axes, "Points are minus the slope over the last two decades."))
+            charts.append(
+                Chart(
+                    axes,
+                    f"Under “{densities}” inputs. Points are minus the slope over {slope_range(outcomes)}.",
+                )
+            )
     return [prose(TENT), *charts] if charts else []
 
 
@@ -167,7 +179,7 @@ def _sequence_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
     legend(every, loc="lower right")
     return [
         Chart(curves, f"{BANDS} Dashed: the paper's slope, {number(-rate)}."),
-        Chart(every, "On the line the bound is attained. Well above it lie the cells with α > 1/(2r+1)."),
+        Chart(every, "On the line the bound is attained. It is expected to be loose for α > 1/(2r+1)."),
     ]
 
 
@@ -177,10 +189,8 @@ def _split_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
         return []
     chosen = _nearest_best(_among(usable, densities="doubling") or usable)
     cell, title = chosen.parameters, f"{_symbols(chosen)}, {chosen.parameters['densities']} densities"
-    norms, split = (
-        new_axes("samples t", "error", title, log="xy"),
-        new_axes("samples t", "RKHS norm", title, log="xy"),
-    )
+    norms = new_axes("samples t", "error", title, log="xy")
+    split = new_axes("samples t", "RKHS norm", title, log="xy")
     for metric, label in ("rkhs", "RKHS"), ("sup", "sup"), ("l2", "L²"):
         draw_runs(norms, *runs(result, metric, **cell), label)
     for term, share, bound in (
@@ -207,7 +217,7 @@ def _bound(result: StudyResult, term: str, share: str, cell: dict[str, Any]) -> 
     return x, (values / runs(result, share, **cell)[1]).mean(axis=0)
 
 
-def _noise_charts(result: StudyResult, rates: list[Outcome]) -> list[Block]:
+def _noise_charts(result: StudyResult) -> list[Block]:
     charts: list[Block] = []
     for problem in "noisy", "hard":
         printed = result.select(krr.VARIANCE.id, problem=problem, densities=result.settings["densities"][0])

@@ -10,7 +10,7 @@ from ratecheck.report.study_page import study_page, tally
 from ratecheck.runner import Outcome, StudyResult
 from ratecheck.studies.pages import ogd_figures as figures
 from ratecheck.studies.sharp_design import SharpDesign
-from ratecheck.text import MISSING, estimate, number
+from ratecheck.text import MISSING, counted, estimate, number
 from ratecheck.theory import ogd
 from ratecheck.theory.least_squares import Spectrum, extended_mean_excess, sharp_exponent
 from ratecheck.theory.ogd_sharp import exact_means
@@ -111,6 +111,10 @@ def _comparisons(result: StudyResult) -> dict[str, list[Comparison]]:
     return groups
 
 
+def _symbols(outcome: Outcome) -> str:
+    return "b = {decay:g}, r = {source:g}, θ = {theta:.3g}".format(**outcome.parameters)
+
+
 def _finding(result: StudyResult, comparisons: Sequence[Comparison]) -> list[str]:
     horizon = int(result.series[0].x[-1])
     headline = "A check contradicts" if result.violations else "No check contradicts"
@@ -124,14 +128,15 @@ def _finding(result: StudyResult, comparisons: Sequence[Comparison]) -> list[str
         if not gaps:
             continue
         attained = [outcome.parameters for gap, outcome in gaps if gap < SAME]
-        sentence = f"{name}'s exponent is the sharp one in {len(attained)} of its {len(gaps)} cells"
+        sentence = (
+            f"{name}'s exponent is the sharp one in {len(attained)} of its {counted(len(gaps), 'cell')}"
+        )
         if attained:
             sources = " or ".join(f"{source:g}" for source in sorted({cell["source"] for cell in attained}))
             sentence += f", all with r = {sources} and θ ≥ {min(cell['theta'] for cell in attained):.3g}"
         gap, loosest = max(gaps, key=lambda pair: pair[0])
         if gap >= SAME:
-            where = "b = {decay:g}, r = {source:g}, θ = {theta:.3g}".format(**loosest.parameters)
-            sentence += f". Elsewhere it is loose by up to {gap:.2f}, at {where}"
+            sentence += f". {'Elsewhere it' if attained else 'It'} is loose by up to {gap:.2f}, at {_symbols(loosest)}"
         finding.append(sentence + ".")
     distance, error = np.sqrt(np.mean(np.hstack([c.deviations for c in comparisons]) ** 2, axis=1))
     finding.append(
@@ -141,9 +146,13 @@ def _finding(result: StudyResult, comparisons: Sequence[Comparison]) -> list[str
     misses = np.array([abs(c.far_slope - c.sharp) for c in comparisons])
     finding.append(
         f"At T = 10¹⁵ the exact mean's slope is within {SETTLED} of the sharp exponent for "
-        f"{(misses <= SETTLED).sum()} of {len(misses)} curves, and never further than {misses.max():.3f}. "
-        "It settles slowest where θ is near 1, which keeps Ση small, and where two branches nearly tie."
+        f"{(misses <= SETTLED).sum()} of {len(misses)} curves, and never further than {misses.max():.3f}."
     )
+    if misses.max() > SETTLED:
+        slowest = comparisons[int(misses.argmax())]
+        finding[-1] += (
+            f" The slowest to settle is the {NAMES[slowest.iterate]} at {_symbols(slowest.outcome)}."
+        )
     return finding
 
 
