@@ -22,10 +22,12 @@ def seen_slopes(slopes: np.ndarray, noise: Noise, resolution: float) -> tuple[fl
 
 
 def _middle_of_swing(slopes: np.ndarray, error: float) -> float | None:
-    """If the slopes have turned twice and are swinging still, they have probably overshot their limit."""
+    """Slopes that have turned twice, or once lately, and are swinging still may have overshot their limit."""
     smooth = np.convolve(slopes, [0.25, 0.5, 0.25], "valid")
     rising = np.diff(smooth) > 0
     turns = np.flatnonzero(rising[1:] != rising[:-1]) + 1
+    if len(turns) == 1 and turns[0] > len(rising) / 2:
+        turns = np.r_[0, turns]
     if len(turns) < 2 or min(len(rising) - turns[-1], turns[-1] - turns[-2]) < SWING_STEPS:
         return None
     last, before = smooth[-1] - smooth[turns[-1]], smooth[turns[-1]] - smooth[turns[-2]]

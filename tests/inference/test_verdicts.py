@@ -85,6 +85,15 @@ def test_a_curve_that_does_not_fall_never_holds_a_claim_that_it_does(t, paths, c
         assert not check_rate(t, paths(curve, spread=spread), claim).holds
 
 
+@pytest.mark.parametrize("frequency", [0.5, 0.55, 0.95])  # one late turn, or two turns
+def test_the_interval_reaches_the_middle_of_a_swing_that_is_under_way(t, paths, frequency):
+    u = np.log(t / t[0])
+    slopes = -0.5 + 0.15 * np.cos(frequency * u)
+    fit = fit_rate(t, paths(np.exp(np.cumsum(slopes * np.gradient(u))), spread=0.003))
+    turn = np.pi / frequency * (frequency * u[-1] // np.pi)
+    assert fit.exponent_interval[0] - 0.02 < slopes[u > turn].mean() < fit.exponent_interval[1] + 0.02
+
+
 def test_a_curve_with_kinks_is_judged_by_where_it_ends(t, paths):
     curve = t**-0.05 * (
         1 + 0.3 * np.minimum(t / 1000, 1) ** 2 * np.minimum(2000 / t, 1) * np.sign(1500 - t) / 3
