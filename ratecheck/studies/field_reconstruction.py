@@ -63,7 +63,7 @@ CONTROLS = (
 
 
 def build(settings: Settings) -> Study:
-    experiment = Experiment(settings.means, settings.sd, settings.noise, settings.decay, settings.exploration)
+    experiment = Experiment.of(settings.model_dump())
     times = {
         "paper": np.arange(krr.FIRST_PHASE, PAPER_SAMPLES + 1, PAPER_STEP),
         "line": checkpoints(settings.horizon, first=FIRST_CHECKPOINT),
@@ -74,7 +74,10 @@ def build(settings: Settings) -> Study:
         for c in krr.EXPERIMENT
     ]
     long_runs = [
-        replace(claim.through(experiment.terms), where=lambda problem: problem != "paper")
+        replace(
+            krr.given(claim, krr.UNDER_WAY).through(experiment.terms),
+            where=lambda problem: problem != "paper",
+        )
         for claim in (krr.CONSISTENCY, krr.RATE, krr.BIAS)
     ]
     return Study(

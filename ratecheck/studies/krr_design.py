@@ -1,9 +1,9 @@
 """The problems and density sequences of the KRR studies, by the names that their cells use."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -75,12 +75,14 @@ class Sweep:
 
     cells: int
     mixing_time: float
+    horizon: int
 
     def terms(self, problem: str, densities: str, decay: float, source: float) -> dict[str, Any]:
         """A cell in the terms that the claims use."""
         setup = SETUPS[problem]
         made = setup.make(float(source), self.cells * setup.refinement)
-        return {"problem": made, "densities": SEQUENCES[densities].make(self.mixing_time), "decay": decay}
+        inputs = SEQUENCES[densities].make(self.mixing_time)
+        return {"problem": made, "densities": inputs, "decay": decay, "horizon": self.horizon}
 
     def simulate(
         self,
@@ -116,6 +118,16 @@ class Experiment:
     noise: float
     decay: float
     exploration: float
+    horizon: int
+
+    @property
+    def options(self) -> dict[str, float]:
+        return {"penalty": self.noise**2, "decay": self.decay, "noise": self.noise}
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        chosen = {**settings, "means": tuple(settings["means"])}
+        return cls(**{field.name: chosen[field.name] for field in fields(cls)})
 
     @functools.cached_property
     def gaussians(self) -> tuple[d.Density, ...]:
@@ -131,7 +143,7 @@ class Experiment:
             "agent": lambda: d.Agent(box, self.exploration),
             "fixed": lambda: d.Fixed(_uniform(box)),
         }
-        return {"problem": field, "densities": inputs[densities](), "decay": self.decay, "noise": self.noise}
+        return {"problem": field, "densities": inputs[densities](), "horizon": self.horizon, **self.options}
 
     def observe(self, rng: np.random.Generator, densities: str) -> tuple[np.ndarray, np.ndarray]:
         """The paper's 3,000 samples. These inputs are not rounded."""
@@ -154,8 +166,7 @@ class Experiment:
 
     def run(self, rng: np.random.Generator, t: np.ndarray, problem: str, densities: str) -> Run:
         terms = self.terms(problem, densities)
-        options = {"penalty": self.noise**2, "decay": self.decay, "noise": self.noise}
-        return simulate(rng, t, terms["problem"], terms["densities"], **options)
+        return simulate(rng, t, terms["problem"], terms["densities"], **self.options)
 
     def simulate(
         self, rng: np.random.Generator, t: np.ndarray, problem: str, densities: str

@@ -110,7 +110,7 @@ CONTROLS = (
 
 def build(settings: Settings) -> Study:
     assert settings.cells is not None
-    sweep = Sweep(settings.cells, settings.mixing_time)
+    sweep = Sweep(settings.cells, settings.mixing_time, settings.horizon)
     paper = [krr.RATE, krr.CONSISTENCY, krr.BIAS, krr.VARIANCE, krr.VARIANCE_CORRECTED]
     # Elsewhere the sharp exponent belongs to a term that is still the smaller one at the horizon.
     sharp: dict[str, Callable[..., bool]] = {
@@ -120,7 +120,8 @@ def build(settings: Settings) -> Study:
         ),
     }
     claims = [
-        replace(c.through(sweep.terms), where=sharp.get(c.id)) for c in (*paper, krr.SHARP_RKHS, krr.SHARP_L2)
+        replace(krr.given(c, krr.MIXED).through(sweep.terms), where=sharp.get(c.id))
+        for c in (*paper, krr.SHARP_RKHS, krr.SHARP_L2)
     ]
     fewer = min(settings.replicates, max(8, settings.replicates // SLOW_SHARE))
     return Study(

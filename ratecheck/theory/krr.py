@@ -1,18 +1,19 @@
 """The claims of "Kernel-based function learning in dynamic and non stationary environments" (arXiv 2310.02767).
 
-Each function takes some of a cell's `problem`, `densities`, `decay` and `noise`. A Problem meets the hypotheses
-on the kernel by construction, and the simulated noise is independent and Gaussian.
+Each function takes some of a cell's `problem`, `densities`, `penalty`, `decay`, `noise` and `horizon`. A Problem
+meets the hypotheses on the kernel by construction, and the simulated noise is independent and Gaussian.
 """
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ratecheck.inference import Rate
-from ratecheck.learning.densities import DensitySequence
+from ratecheck.learning.densities import DensitySequence, Walk
 from ratecheck.learning.krr import Run
-from ratecheck.learning.krr.problems import Problem, Spectral
+from ratecheck.learning.krr.problems import Field, Problem, Spectral
 from ratecheck.theory.claim import Claim, Hypothesis
 
 NOTATION = (
@@ -27,6 +28,7 @@ EIGENFUNCTION_BOUND = 2  # sup φ_j², for φ_j = √2 sin or √2 cos
 FIRST_PHASE = 1000  # inputs, in Section 4
 PAPER_NOISE, PAPER_DECAY = 0.1, 0.25
 RIGHT_END = 9  # one kernel width from the end of Section 4's domain
+MIXING_TIMES = 1000  # the last two decades then begin after a walk has crossed its domain several times
 _ROUND_OFF = 1e-12
 
 
@@ -96,6 +98,40 @@ SUMMABLE = Hypothesis(
     lambda densities: densities.hypotheses.summable,
 )
 STANDING = (DECAY, SMOOTH, EXOGENOUS, SUMMABLE)
+
+
+@functools.lru_cache(maxsize=64)
+def _bias_keeps_pace(
+    problem: Field, densities: DensitySequence, penalty: float, decay: float, horizon: int
+) -> bool:
+    """The bias needs no data. (17) caps it, so if it lags now it must catch up beyond the horizon."""
+    if densities.random:
+        return True
+    times, biases = np.array([horizon // 10, horizon]), []
+    for t, density in zip(times, densities.average(times, problem.space.grid), strict=True):
+        masses, gamma = density / density.sum(), np.array([penalty * float(t) ** -decay])
+        limit = problem.space.solve(masses, (masses * problem.values)[:, None], gamma)
+        biases.append(np.linalg.norm(limit.coordinates[:, 0] - problem.coordinates))
+    return bool(biases[1] <= biases[0] * 10 ** -paper_rate(decay, problem.source))
+
+
+# Not the paper's, which speaks only of the limit: without these a short run would seem to refute it.
+UNDER_WAY = Hypothesis(
+    "a horizon long enough that the bias, which is known exactly, falls at the proven rate over the last decade",
+    _bias_keeps_pace,
+)
+MIXED = Hypothesis(
+    f"a horizon of at least {MIXING_TIMES:,} mixing times, if the inputs are a walk",
+    lambda densities, horizon: (
+        not isinstance(densities, Walk) or horizon >= MIXING_TIMES * densities.mixing_time
+    ),
+)
+
+
+def given(claim: Claim, hypothesis: Hypothesis) -> Claim:
+    """The claim with one more hypothesis, unless it is an inequality, which holds at every t."""
+    return claim if claim.bound else replace(claim, hypotheses=(*claim.hypotheses, hypothesis))
+
 
 CONSISTENCY = Claim(
     "krr.consistency",

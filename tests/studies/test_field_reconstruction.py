@@ -28,6 +28,15 @@ def test_a_different_experiment_does_not_refute_the_papers(settings):
     assert [o.verdict for o in result.select("krr.experiment")] == ["not_applicable"] * 2
 
 
+@pytest.mark.parametrize(
+    "settings", [{"noise": 1e4, "decay": 0.49}, {"means": [0, 0, 0], "sd": 0.5}], ids=str
+)
+def test_a_run_that_ends_before_the_bias_falls_refutes_nothing(settings, result):
+    short = make_study("field_reconstruction", quick=True, problem=["line"], **settings).run(jobs=1, out=None)
+    assert "horizon" in short.select("krr.rate", densities="cycling")[0].reason and not short.violations
+    assert result.select("krr.rate", densities="cycling")[0].verdict != "not_applicable"
+
+
 def test_agents_converge_but_are_not_judged(result):
     agents = result.select("krr.consistency", densities="agent")
     assert [o.verdict for o in agents] == ["not_applicable"] * 2

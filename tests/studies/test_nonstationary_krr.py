@@ -84,7 +84,7 @@ def test_the_report_shows_the_erratum(quick):
 def test_a_grid_that_leaves_out_most_figures_still_gets_a_report(options, tmp_path):
     sizes = f"--quick --horizon 1000 --replicates 2 --jobs 1 --out {tmp_path}"
     assert main("nonstationary_krr", f"{options} {sizes}".split()) == 0
-    assert "Every cell of this run is outside" in (tmp_path / "index.html").read_text()
+    assert "convergence result is not judged" in (tmp_path / "index.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,13 @@ def test_a_grid_that_leaves_out_most_figures_still_gets_a_report(options, tmp_pa
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(ValueError, match=cause):
         make_study("nonstationary_krr", **settings)
+
+
+def test_a_walk_that_has_not_mixed_refutes_nothing():
+    study = make_study("nonstationary_krr", quick=True, densities=["walk"], problem=["hard"], mixing_time=1e6)
+    result = study.run(jobs=1, out=None)
+    assert all("mixing times" in o.reason for o in result.select("krr.rate"))
+    assert not result.violations and all(o.holds for o in result.select("krr.variance.corrected"))
 
 
 def test_the_default_cells_resolve_the_smallest_penalty():

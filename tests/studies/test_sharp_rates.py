@@ -38,7 +38,7 @@ def test_the_papers_bounds_are_judged_only_where_they_apply(result):
 def test_the_report_says_where_the_bounds_are_attained(result):
     text = (result.folder / "index.html").read_text()
     assert "the sharp one in 1 of its 4 cells, all with r = 0.5 and θ ≥ 0.75" in text  # the last iterate
-    assert "loose by up to 0.40, at b = 2, r = 1, θ = 0.6" in text
+    assert "loose by up to 0.4, at b = 2, r = 1, θ = 0.6" in text
     assert "the sharp one in 2 of its 4 cells, all with r = 0.5 and θ ≥ 0.6" in text  # the weighted average
     assert "$" not in text
 

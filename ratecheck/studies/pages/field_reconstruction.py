@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
@@ -11,7 +9,7 @@ from ratecheck.runner import StudyResult
 from ratecheck.runner.worker import one_blas_thread
 from ratecheck.studies.krr_design import PAPER_SAMPLES, SUP_POINTS, Experiment
 from ratecheck.studies.pages.krr_figures import BANDS, draw_runs, error_figure, runs, slope_range
-from ratecheck.text import number, setting
+from ratecheck.text import setting
 from ratecheck.theory import krr
 
 PHASE_ENDS = krr.FIRST_PHASE * np.arange(1, 4)
@@ -38,8 +36,7 @@ PROBLEMS = (
 
 
 def page(result: StudyResult) -> Page:
-    chosen = {**result.settings, "means": tuple(result.settings["means"])}
-    experiment = Experiment(**{field.name: chosen[field.name] for field in dataclasses.fields(Experiment)})
+    chosen, experiment = result.settings, Experiment.of(result.settings)
     sections = []
     with one_blas_thread():
         if "paper" in chosen["problem"]:
@@ -69,7 +66,7 @@ def _finding(result: StudyResult, experiment: Experiment) -> list[str]:
     finding = []
     if "paper" in result.settings["problem"]:
         t, sup = runs(result, "sup", densities="phases")
-        errors = ", ".join(number(value, 2) for value in sup.mean(axis=0)[np.isin(t, PHASE_ENDS)])
+        errors = ", ".join(f"{value:.2g}" for value in sup.mean(axis=0)[np.isin(t, PHASE_ENDS)])
         norms = ", ".join(
             f"{value:,.0f}" if value < 1e6 else f"{value:.2g}"
             for value in experiment.squared_norms("phases", PHASE_ENDS)

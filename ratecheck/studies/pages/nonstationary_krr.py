@@ -79,7 +79,9 @@ def _finding(result: StudyResult, rates: list[Outcome]) -> list[str]:
     rate, consistency = result.select(krr.RATE.id), result.select(krr.CONSISTENCY.id)
     verdicts = {outcome.verdict for outcome in (*rate, *consistency)}
     if verdicts == {"not_applicable"}:
-        finding = ["Every cell of this run is outside the hypotheses of the paper's convergence result."]
+        finding = [
+            "The paper's convergence result is not judged: every cell of this run misses a hypothesis."
+        ]
     else:
         headline = "A check contradicts" if "violated" in verdicts else "No check contradicts"
         finding = [

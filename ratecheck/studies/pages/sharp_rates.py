@@ -136,7 +136,7 @@ def _finding(result: StudyResult, comparisons: Sequence[Comparison]) -> list[str
             sentence += f", all with r = {sources} and θ ≥ {min(cell['theta'] for cell in attained):.3g}"
         gap, loosest = max(gaps, key=lambda pair: pair[0])
         if gap >= SAME:
-            sentence += f". {'Elsewhere it' if attained else 'It'} is loose by up to {gap:.2f}, at {_symbols(loosest)}"
+            sentence += f". {'Elsewhere it' if attained else 'It'} is loose by up to {gap:.2g}, at {_symbols(loosest)}"
         finding.append(sentence + ".")
     distance, error = np.sqrt(np.mean(np.hstack([c.deviations for c in comparisons]) ** 2, axis=1))
     finding.append(
