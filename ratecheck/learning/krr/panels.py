@@ -47,9 +47,11 @@ def fit_gaussian(
     """None where panels would be too many, slower than the Gram matrix, or inaccurate."""
     length, squeeze = PANEL_WIDTHS * width, None
     with np.errstate(all="ignore"):
-        if np.ptp(x) > SQUEEZE_FROM * length:
-            x = (squeeze := _Squeeze(x, REACH * length))(x)
         panels = np.ptp(x) // length + 1
+        if not panels <= SQUEEZE_FROM:
+            squeeze = _Squeeze(x, REACH * length)
+            x = squeeze(x)
+            panels = np.ptp(x) // length + 1
         if not panels <= min(max(FEW_PANELS, len(x) ** 2 / GRAM_ENTRIES_PER_PANEL), MAX_PANELS):
             return None
         fitted = GaussianFit(width, x, y, ridge, int(panels))
