@@ -14,6 +14,9 @@ KernelFunction = Callable[[np.ndarray, np.ndarray], ArrayLike]
 
 MAX_FREQUENCIES = 2**16  # a step costs 0.1 ms here, a thousand times the default's
 MAX_SMOOTHNESS = 30  # the Bessel function overflows soon after, and the kernel is all but Gaussian
+_VANISHED = 1e4  # a Matérn kernel is 0 in floats long before this s; its polynomial overflows long after
+_MANY_DIMENSIONS = 24  # from here a matrix product is quicker than differences
+_CANCELLED = 1e-2  # a squared distance below this share of a squared norm has lost two digits
 
 
 class Kernel(ABC):
@@ -145,6 +148,7 @@ class Matern(Kernel):
         s = _squared_distances(x, a)
         np.sqrt(s, out=s)
         s *= self.rate
+        np.minimum(s, _VANISHED, out=s)
         if not terms:
             from scipy.special import kv
 
@@ -209,10 +213,23 @@ def _on_a_line(name: str, x: ArrayLike, kernel: str) -> np.ndarray:
 
 
 def _squared_distances(x: np.ndarray, a: np.ndarray) -> np.ndarray:
-    # From differences: expanding the square would lose nearby points far from the origin.
+    # From differences wherever expanding the square would lose nearby points far from the origin.
     if x.shape[1] == 1:
         differences = x - a.T
         return np.square(differences, out=differences)
     from scipy.spatial.distance import cdist
 
+    if x.shape[1] >= _MANY_DIMENSIONS and min(len(x), len(a)) >= _MANY_DIMENSIONS:
+        centre = a.mean(axis=0)
+        u, v = x - centre, a - centre
+        with np.errstate(over="ignore", invalid="ignore"):
+            norms = np.einsum("ij,ij->i", u, u)[:, None]
+            squares = (-2 * u) @ v.T
+            squares += norms
+            squares += np.einsum("ij,ij->i", v, v)
+        doubtful = ~(squares > _CANCELLED * norms)
+        if doubtful.sum() <= squares.size / x.shape[1] + len(x):  # few enough to redo, in bounded memory
+            rows, columns = np.nonzero(doubtful)
+            squares[rows, columns] = np.square(x[rows] - a[columns]).sum(axis=1)
+            return squares
     return cdist(x, a, "sqeuclidean")

@@ -83,3 +83,16 @@ def test_expansion_refuses_a_function_that_is_no_kernel():
     distance = kernels.as_kernel(lambda x, a: 0.1 + np.abs(x - a.T))
     with pytest.raises(ValueError, match="positive semi-definite"):
         expand(distance, np.linspace(0, 1, 20)[:, None], 10)
+
+
+@pytest.mark.parametrize("clusters", [1, 2, 100])
+@pytest.mark.parametrize("spread", [1.0, 1e6])
+def test_distances_in_many_dimensions_match_plain_differences(clusters, spread):
+    rng = np.random.default_rng(0)
+    x = 1e6 + spread * rng.normal(size=(clusters, 40))[np.arange(200) % clusters] + rng.normal(size=(200, 40))
+    plain = np.exp(-np.sqrt(np.square(x[:, None] - x).sum(axis=2)) / 9)
+    np.testing.assert_allclose(kernels.Matern(9.0, 0.5)(x, x), plain, rtol=0, atol=1e-13)
+
+
+def test_a_matern_kernel_vanishes_at_any_distance():
+    assert kernels.Matern(1, 9.5)([0.0], [1e3, 1e40, 1e150]).tolist() == [[0, 0, 0]]

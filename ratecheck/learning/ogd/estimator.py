@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ratecheck.learning import kernels
-from ratecheck.learning.arguments import as_finite
+from ratecheck.learning.arguments import as_finite, column_names
 from ratecheck.learning.expansion import Expansion, expand
 from ratecheck.learning.losses import TINY, Loss
 from ratecheck.learning.ogd import bases, dual
@@ -58,7 +58,7 @@ class OnlineGradientDescent:
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
         """Start afresh and take one step per sample. Raises `Diverged` if the iterates blow up."""
-        columns = _column_names(x)
+        columns = column_names(x)
         x, y = self.kernel.points(x), as_finite("y", y)
         if y.shape not in ((len(x),), (len(x), 1)):
             raise ValueError(f"y must hold one label for each of the {len(x)} samples, not shape {y.shape}")
@@ -78,7 +78,7 @@ class OnlineGradientDescent:
             raise ValueError(f"iterate must be one of {', '.join(ITERATES)}, not {iterate!r}")
         if self._predictor is None:
             raise ValueError("call fit before predict")
-        columns = _column_names(x)
+        columns = column_names(x)
         if columns and self._columns and columns != self._columns:
             raise ValueError(f"x has the columns {columns}, but the fit had {self._columns}")
         x = self.kernel.points(x)
@@ -174,11 +174,6 @@ class _BrownianSum:
         if iterate not in self.sums:
             self.sums[iterate] = self.inputs.sums(_coefficients(self.moves, self.steps, iterate))
         return self.inputs.evaluate(self.sums[iterate], x.ravel())
-
-
-def _column_names(x: ArrayLike) -> list[object]:
-    """Of a data frame, whose columns in another order would give wrong predictions without a sign."""
-    return list(getattr(x, "columns", ()))
 
 
 def _steps(schedule: Schedule, count: int) -> np.ndarray:
