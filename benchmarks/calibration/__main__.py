@@ -118,6 +118,8 @@ def report_extras(seed, cases):
     rows.append(
         ["true claim accused at any of 5 looks", extras.accused_at_any_look(seed, max(cases // 2, 1))]
     )
+    for points in (3, 5, 8):
+        rows.append([f"one path of {points} points accused", extras.short_path_accused(seed, cases, points)])
     for n in (32, 256):
         rows.append(
             [

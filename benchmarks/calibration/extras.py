@@ -1,5 +1,7 @@
 """Calibration beyond the main table: the window slope, repeated looks, hostile data and advice."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.calibration import zoo
@@ -31,6 +33,17 @@ def accused_at_any_look(seed, count):
         for index in range(count):
             case = family(stream(seed, name, index), LOOKS[-1])
             accused.append(any(is_accused(case, n, len(LOOKS)) for n in LOOKS))
+    return np.mean(accused)
+
+
+def short_path_accused(seed, count, points):
+    """One noisy path from the zoo at a few checkpoints, spread over its window, and so read as a table."""
+    accused = []
+    for name, family in zoo.CURVES.items():
+        for index in range(count):
+            case = family(stream(seed, name, index), 1)
+            picks = np.linspace(0, len(case.x) - 1, points).round().astype(int)
+            accused.append(is_accused(replace(case, x=case.x[picks], errors=case.errors[:, picks])))
     return np.mean(accused)
 
 
