@@ -144,6 +144,13 @@ def _compare(analysis: Analysis, claimed: float, tolerance: float, looks: int) -
         reason = f"Faster than claimed over these data: {_measured(analysis, plain)}, against {claim}."
         return _Ruling("faster", reason, plain)
 
+    # The envelope is the claim at this horizon. A curve that clearly outgrows it cannot hold by the bare power.
+    enveloped = [row for row in binding if row[0].envelope]
+    if enveloped and all(
+        low > claimed + margin and reading.estimate.exponent > claimed + tolerance
+        for reading, low, _ in enveloped
+    ):
+        binding = enveloped
     usual = [(reading, *reading.estimate.bounds(INTERVAL_TAIL / looks)) for reading, _, _ in binding]
     usual.sort(key=lambda row: abs(row[0].estimate.exponent - claimed))
     within = [row for row in usual if row[2] <= claimed + tolerance]

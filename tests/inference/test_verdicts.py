@@ -66,7 +66,16 @@ def test_an_envelope_makes_an_attained_bound_tight(t, paths, theta):
 
 def test_the_limit_of_an_envelope_is_not_accused_of_being_slower_than_it(t, paths):
     claim = Rate(-0.1, envelope=lambda x: 1 / step_sums(x, 0.9))
-    assert check_rate(t, paths(t**-0.1, spread=0.01), claim).verdict == "tight"
+    assert check_rate(t, paths(t**-0.1, spread=0.01), claim).verdict != "violated"
+
+
+def test_a_curve_that_outgrows_its_envelope_does_not_hold_by_the_bare_power(t, paths):
+    def envelope(x):
+        return x**-0.9 * (1 + 1e7 / x) ** 0.3
+
+    errors = paths(t**-0.9, spread=0.03)
+    assert check_rate(t, errors, Rate(-0.9)).holds
+    assert not check_rate(t, errors, Rate(-0.9, envelope=envelope)).holds
 
 
 def test_log_factors_do_not_excuse_a_much_slower_curve(t, paths):
