@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ratecheck.inference import options, richardson
-from ratecheck.inference.estimate import Estimate
+from ratecheck.inference.estimate import Estimate, LessLogs, Mixture
 from ratecheck.inference.exponent import Exponents, estimate_exponents
 from ratecheck.inference.rate import Rate
 from ratecheck.inference.sample import read_sample
@@ -106,7 +106,15 @@ class Analysis:
     def readings(self) -> list[Reading]:
         """The plain reading comes first. Empty when there is no exponent."""
         estimates = self.exponents.estimates if self.exponents else ()
-        return [Reading(*form, estimate) for form, estimate in zip(self._forms, estimates, strict=False)]
+        found = dict(zip(self._forms, estimates, strict=False))
+        for (logs, bent), own in found.items():
+            bare = found[False, bent]
+            if logs and self.form.log_power > 0 and isinstance(own, Mixture) and isinstance(bare, Mixture):
+                # Half the logs' slope at the horizon: the bare estimate may have extrapolated the rest away.
+                found[logs, bent] = LessLogs(
+                    own, bare, self.form.log_power / self.u[self.screen.used][-1] / 2
+                )
+        return [Reading(*form, estimate) for form, estimate in found.items()]
 
     @property
     def floor(self) -> float | None:

@@ -88,4 +88,31 @@ class Mixture:
         return at
 
 
-Estimate = Range | Mixture
+@dataclass(frozen=True)
+class LessLogs:
+    """An exponent with growing log factors divided out. It is never slower than the `bare` one.
+
+    Dividing out logs that the curve lacks adds a slow transient, and extrapolating that can push the slow
+    end of the interval past the bare one's. A claim with logs would then be the harder one to hold.
+    So the slow end is kept `gap` faster than the bare one's, as far as the estimate itself allows.
+    """
+
+    own: Mixture
+    bare: Mixture
+    gap: float
+
+    @property
+    def exponent(self) -> float:
+        return min(self.own.exponent, self.bare.exponent)
+
+    @property
+    def resolution(self) -> float:
+        return self.own.resolution
+
+    def bounds(self, tail: float) -> tuple[float, float]:
+        low, high = self.own.bounds(tail)
+        cap = max(self.bare.bounds(tail)[1] - self.gap, self.exponent + 2 * self.resolution, self.own.seen[1])
+        return min(low, self.exponent - self.resolution), min(high, cap)
+
+
+Estimate = Range | Mixture | LessLogs
