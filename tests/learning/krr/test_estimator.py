@@ -11,6 +11,10 @@ from ratecheck.learning import KernelRidge, kernels
 from ratecheck.learning.krr import general
 
 
+def named(value):
+    return getattr(value, "__name__", str(value))
+
+
 def cauchy(x, a):
     return 1 / (1 + np.square(x[:, None] - a).sum(axis=2) / 25)
 
@@ -46,7 +50,7 @@ def assert_agrees(kernel, x, y, penalty, at):
 
 
 @pytest.mark.parametrize("inputs", ["spread", "repeated", "clustered"])
-@pytest.mark.parametrize(("kernel", "dimension"), CASES, ids=str)
+@pytest.mark.parametrize(("kernel", "dimension"), CASES, ids=named)
 def test_agrees_with_scikit_learn_within_and_beyond_the_data(kernel, dimension, inputs):
     rng = np.random.default_rng(0)
     x = rng.uniform(2, 10, (500, dimension))
@@ -84,7 +88,7 @@ def test_agrees_on_any_small_sample(case, count, log_penalty, decimals, seed):
     )
 
 
-@pytest.mark.parametrize("kernel", [kernels.Gaussian(), kernels.Matern()], ids=str)
+@pytest.mark.parametrize("kernel", [kernels.Gaussian(), kernels.Matern()], ids=named)
 def test_inputs_far_from_the_origin_and_from_each_other_lose_nothing(kernel):
     rng = np.random.default_rng(2)
     x, y = 1e9 + rng.uniform(0, 10, 300), rng.normal(size=300)
@@ -103,7 +107,7 @@ def test_an_expansion_takes_in_the_points_its_candidates_missed(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "kernel", [kernels.Brownian(), kernels.Fourier(), kernels.Gaussian(), kernels.Matern()], ids=str
+    "kernel", [kernels.Brownian(), kernels.Fourier(), kernels.Gaussian(), kernels.Matern()], ids=named
 )
 def test_a_large_sample_of_repeats_gives_the_fit_to_its_means(kernel):
     rng = np.random.default_rng(4)
@@ -112,7 +116,7 @@ def test_a_large_sample_of_repeats_gives_the_fit_to_its_means(kernel):
     np.testing.assert_allclose(found, reference(kernel, sites, labels.mean(axis=0), 1e-4, sites), atol=1e-10)
 
 
-@pytest.mark.parametrize(("kernel", "dimension"), CASES, ids=str)
+@pytest.mark.parametrize(("kernel", "dimension"), CASES, ids=named)
 def test_a_fit_owns_its_data_and_can_be_pickled(kernel, dimension):
     rng = np.random.default_rng(5)
     kernel = kernels.Gaussian(9.0) if kernel is cauchy else kernel  # a test's functions cannot be pickled
@@ -162,7 +166,7 @@ def test_an_expansion_that_outliers_dominate_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "kernel", [kernels.Gaussian(), kernels.Matern(1, 4.5), kernels.Fourier(2, 8)], ids=str
+    "kernel", [kernels.Gaussian(), kernels.Matern(1, 4.5), kernels.Fourier(2, 8)], ids=named
 )
 def test_a_tiny_penalty_is_refused_only_where_rounding_decides_the_fit(kernel):
     rng = np.random.default_rng(0)
