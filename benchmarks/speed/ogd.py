@@ -185,7 +185,8 @@ def _estimators() -> list[Timing]:
         ("Gaussian", kernels.Gaussian(), 1, linear_time),
         ("Gaussian", kernels.Gaussian(), 2, linear_time),
         ("Gaussian", kernels.Gaussian(), 10, quadratic_time),
-        *(("Matérn", kernels.Matern(), dimension, quadratic_time) for dimension in (1, 2, 10)),
+        ("Matérn", kernels.Matern(), 1, linear_time),
+        *(("Matérn", kernels.Matern(), dimension, quadratic_time) for dimension in (2, 10)),
     ]
     return [
         Timing(

@@ -13,6 +13,7 @@ from ratecheck.learning.krr.chain import fit_brownian
 from ratecheck.learning.krr.general import Predictor, fit_general, merge_repeats
 from ratecheck.learning.krr.linear import linear_weights
 from ratecheck.learning.krr.ridge import LOST, ROUGHLY, blocks, refinements
+from ratecheck.learning.matern_sums import has_running_sums
 
 MAX_PENALTY = 1e100  # keeps t·penalty finite
 MAX_PANEL_FREQUENCIES = 1024  # the features at the panels' nodes then take 0.3 GB
@@ -83,8 +84,8 @@ def _fit(kernel: kernels.Kernel, x: np.ndarray, y: np.ndarray, penalty: float) -
     ):
         return fitted
     data = merge_repeats(x, y)
-    if type(kernel) is kernels.Matern and dimension == 1 and 0 < len(kernel.polynomial) <= matern.MAX_TERMS:
-        return matern.MaternFit(kernel, data.x.ravel(), data.y, ridge / data.counts, refinements(penalty))
+    if has_running_sums(kernel, dimension):
+        return matern.fit_matern(kernel, data.x.ravel(), data.y, ridge / data.counts, refinements(penalty))
     return fit_general(kernel, data, ridge)
 
 

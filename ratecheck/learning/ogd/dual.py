@@ -8,6 +8,7 @@ from ratecheck.learning import kernels, lanes, losses
 from ratecheck.learning.compiled import lane_loop
 from ratecheck.learning.lanes import WIDTH
 from ratecheck.learning.losses import LOG2_E
+from ratecheck.learning.matern_sums import MaternSum, has_running_sums
 
 ROWS = 128  # points handled at once
 GRAM_COLUMNS = 512  # with ROWS, half a megabyte of Gram matrix
@@ -18,22 +19,28 @@ def descend(
     kernel: kernels.Kernel, x: np.ndarray, y: np.ndarray, loss: losses.Loss, steps: np.ndarray
 ) -> float:
     """Overwrite the steps with the coefficients c_t. Returns the largest prediction."""
-    largest = 0.0
-    for start in range(0, len(x), ROWS):
-        block = slice(start, start + ROWS)
-        predictions = weighted_sum(kernel, x[:start], steps[:start], x[block])
+    predictions = np.zeros(len(x))
+    for count, start in enumerate(range(0, len(x), ROWS), start=1):
+        block, end = slice(start, start + ROWS), start + ROWS
         gram = np.ascontiguousarray(kernel.gram(x[block], x[block]))
-        _descend_block(loss.code, loss.holder, gram, y[block], predictions, steps[block])
+        _descend_block(loss.code, loss.holder, gram, y[block], predictions[block], steps[block])
         if not np.isfinite(steps[block]).all():
             return math.inf
-        largest = max(largest, np.abs(predictions).max())
-    return largest
+        # The first half of a finished pair of 2^k blocks acts on the second. Every two points meet once, and
+        # in pieces so large that a kernel with a linear-time sum needs only T log² T in all.
+        span = ROWS * (count & -count)
+        past, ahead = slice(end - span, end), slice(end, end + span)
+        predictions[ahead] += weighted_sum(kernel, x[past], steps[past], x[ahead])
+    return np.abs(predictions).max()
 
 
 def weighted_sum(
     kernel: kernels.Kernel, centres: np.ndarray, coefficients: np.ndarray, x: np.ndarray
 ) -> np.ndarray:
     """Σ_i coefficients_i K(centres_i, x) at each x, in bounded memory."""
+    if min(len(x), len(centres)) > ROWS and has_running_sums(kernel, x.shape[1]):
+        order = centres.ravel().argsort()
+        return MaternSum(kernel, centres.ravel()[order]).weigh(coefficients[order])(x)
     total, radial = np.zeros(len(x)), _radial_form(kernel)
     columns = RADIAL_COLUMNS if radial else GRAM_COLUMNS
     for start in range(0, len(x), ROWS):

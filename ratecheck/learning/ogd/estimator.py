@@ -11,6 +11,7 @@ from ratecheck.learning import kernels
 from ratecheck.learning.arguments import as_finite, column_names
 from ratecheck.learning.expansion import Expansion, expand
 from ratecheck.learning.losses import TINY, Loss
+from ratecheck.learning.matern_sums import has_running_sums
 from ratecheck.learning.ogd import bases, dual
 from ratecheck.learning.ogd.brownian import SortedInputs
 from ratecheck.learning.ogd.descent import DIVERGED, ITERATES, Descent
@@ -92,14 +93,15 @@ class OnlineGradientDescent:
             return self._in_basis(waves(kernel), x, y)
         if type(kernel) is kernels.Linear:
             return self._in_basis(bases.Rows(x.shape[1]), x, y)
-        if type(kernel) is not kernels.Brownian and (predictor := self._in_expansion(x, y)):
+        running = has_running_sums(kernel, x.shape[1])
+        if type(kernel) is not kernels.Brownian and not running and (predictor := self._in_expansion(x, y)):
             return predictor
         moves = _steps(self.steps, len(x))
         if type(kernel) is kernels.Brownian:
             inputs = SortedInputs(x.ravel())
             self._check_bounded(inputs.descend(x.ravel(), y, self.loss, moves), moves, y)
             return _BrownianSum(inputs, moves, self.steps)
-        if len(x) > MAX_DUAL_SAMPLES:
+        if len(x) > MAX_DUAL_SAMPLES and not running:
             raise ValueError(
                 f"x has {len(x):,} samples, and {MAX_RANK:,} features do not reproduce this kernel on them; "
                 f"the sum over past points is limited to {MAX_DUAL_SAMPLES:,} samples"

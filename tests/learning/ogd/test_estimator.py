@@ -47,6 +47,14 @@ def test_matches_a_sum_over_past_points(kernel, dimension, loss, assert_exact):
     assert_exact(kernel, loss, rng.random((150, dimension)), 2 * rng.random((21, dimension)))
 
 
+@pytest.mark.parametrize("smoothness", [0.5, 1.5, 4.5, 5.5])
+@pytest.mark.parametrize("count", [512, 1400])
+def test_running_sums_of_a_matern_kernel_match_too(smoothness, count, assert_exact):
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.normal(size=count - 100).round(2), rng.normal(1e6, 1, 100)]  # repeats, and a far cluster
+    assert_exact(kernels.Matern(0.5, smoothness), SQUARE, rng.permutation(x), 3 * rng.normal(size=200))
+
+
 @pytest.mark.parametrize(("kernel", "dimension"), KERNELS)
 def test_one_sample_is_enough(kernel, dimension, assert_exact):
     assert_exact(kernel, SQUARE, np.full((1, dimension), 0.3), np.full((1, dimension), 0.4))
@@ -145,7 +153,7 @@ def test_bad_arguments_are_named(call, message):
 def test_a_sum_too_long_to_finish_is_refused(monkeypatch):
     monkeypatch.setattr(estimator, "MAX_DUAL_SAMPLES", 10)
     with pytest.raises(ValueError, match="limited to 10 samples"):
-        OnlineGradientDescent(kernels.Matern(), SQUARE, SCHEDULE).fit(np.arange(11), np.ones(11))
+        OnlineGradientDescent(kernels.Matern(1, 1.2), SQUARE, SCHEDULE).fit(np.arange(11), np.ones(11))
 
 
 def test_a_frame_with_its_columns_in_another_order_is_refused():
