@@ -1,6 +1,7 @@
 """Prints the tables of docs/speed.md. Run it alone on the machine."""
 
 import argparse
+import os
 from importlib import import_module
 
 from benchmarks.speed.race import run_race, run_timing
@@ -51,10 +52,11 @@ def main():
         "--subject", nargs="+", choices=subjects, default=subjects, help="of the races and timings"
     )
     options = parser.parse_args()
-    # Commands first: on Linux a child's peak memory starts from its parent's.
     for part in ("studies", "runner"):
         if part in options.part:
             print_table(part.capitalize(), ("Work", "Measured", "Target"), load(part).figures())
+    if hasattr(os, "sched_setaffinity"):  # JAX's threads heed no other limit
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     if "races" in options.part:
         header = ("Work", "Peer", "ratecheck", "Peer's time", "Ratio", "Target", "Difference")
         print_table("Against peers", header, race_rows(options.subject))

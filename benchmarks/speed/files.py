@@ -15,7 +15,6 @@ HORIZONS = np.geomspace(100, 1e6, 50).round().astype(int)
 
 
 def write_long_form(path: Path, rows: int, methods: int = 1) -> str:
-    """Run by run, so that this process stays small: a child's peak memory starts from its parent's."""
     rng = np.random.default_rng(0)
     with path.open("w") as file:
         file.write("method,seed,T,error\n")

@@ -1,7 +1,7 @@
 """What a speed benchmark is made of: a race against a peer, or a timing on its own."""
 
-import os
 import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
@@ -13,6 +13,13 @@ from threadpoolctl import threadpool_limits
 
 ROUNDS = 3
 MEGABYTE = 1e6
+# Run from a small process of its own, because on Linux a child's peak memory starts from its parent's.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -70,10 +77,8 @@ def run_timing(timing: Timing) -> tuple[float, float]:
 
 
 def run_command(command: Sequence[str], exit_statuses: tuple[int, ...] = (0,)) -> tuple[float, float]:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in exit_statuses:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / MEGABYTE
+    report = subprocess.run([sys.executable, "-c", _MEASURE, *command], capture_output=True, check=True)
+    status, taken, kilobytes = map(float, report.stdout.split())
+    if status not in exit_statuses:
+        raise subprocess.CalledProcessError(int(status), command)
+    return taken, kilobytes * 1024 / MEGABYTE

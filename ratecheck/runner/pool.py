@@ -22,7 +22,7 @@ from ratecheck.runner.worker import Job, Task, one_blas_thread, run_task
 
 # A task is what a crash loses, and it costs a file: it grows with the run, from half a second to half a minute.
 SHORTEST_TASK, LONGEST_TASK, TASK_SHARE_OF_RUN = 0.5, 30.0, 0.01
-LARGEST_TASK_VALUES = 500_000  # keeps memory flat when replicates are very cheap
+LARGEST_TASK_VALUES = 100_000  # keeps memory flat when replicates are very cheap
 
 
 class Pool:

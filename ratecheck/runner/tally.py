@@ -74,6 +74,8 @@ class Tally:
         found.sort(key=lambda failure: (key(failure.parameters), failure.replicates))
         for name, values in sorted(self.values.items()):
             for lane, errors in enumerate(values):
+                if np.isfinite(errors.min()) and np.isfinite(errors.max()):  # needs no memory
+                    continue
                 bad = ~np.isfinite(errors) & ~raised[lane, :, None]
                 if bad.any():
                     x = self.group.checkpoints[bad.any(axis=0).argmax()]
