@@ -90,7 +90,7 @@ def run_task(task: Task) -> Piece:
     done = np.zeros((len(task.lanes), len(task.replicates)), bool)
     piece = Piece(task.index, task.lanes, task.replicates.start, done)
 
-    def attempt(replicate: int, rows: slice) -> None:
+    def attempt(replicate: int, rows: slice) -> bool:
         lanes = task.lanes[rows]
         try:
             metrics = simulator(replicate, lanes)
@@ -98,23 +98,22 @@ def run_task(task: Task) -> Piece:
             if len(lanes) == 1:
                 message = f"{type(error).__name__}: {error}".splitlines()[0]
                 piece.raised.append((lanes[0], replicate, message, traceback.format_exc()))
-        else:
-            for name, errors in metrics.items():
-                if name not in piece.values:
-                    piece.values[name] = np.full((*done.shape, len(task.group.checkpoints)), np.nan)
-                piece.values[name][rows, replicate - piece.first] = errors
-            done[rows, replicate - piece.first] = True
-            return
-        if len(lanes) > 1:  # one bad value of a shared parameter must not take the others with it
-            for row in range(len(lanes)):
-                attempt(replicate, slice(row, row + 1))
+            return False
+        for name, errors in metrics.items():
+            if name not in piece.values:
+                piece.values[name] = np.full((*done.shape, len(task.group.checkpoints)), np.nan)
+            piece.values[name][rows, replicate - piece.first] = errors
+        done[rows, replicate - piece.first] = True
+        return True
 
     with one_blas_thread(), inputs.watching(job.fingerprint, job.started) as piece.inputs:
         start = time.perf_counter()
         for replicate in task.replicates:
             if job.stop is not None and job.stop.is_set():
                 break
-            attempt(replicate, slice(None))
+            if not attempt(replicate, slice(None)) and len(task.lanes) > 1:
+                for row in range(len(task.lanes)):  # one bad shared value must not take the others with it
+                    attempt(replicate, slice(row, row + 1))
         piece.seconds = time.perf_counter() - start
     return piece
 
