@@ -1,6 +1,6 @@
 """The standard evidence for one check."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ratecheck.report.figures import new_axes
 from ratecheck.report.page import Block, Chart, Facts
@@ -12,11 +12,13 @@ if TYPE_CHECKING:
 
 def check_facts(check: "RateCheck | RateFit") -> Facts:
     record = check.record()
+    fit: Any = getattr(check, "fit", check)
+    kind = f" ({fit.interval_kind})" if fit is not None and record["exponent_interval"] else ""
     facts = {
         "Verdict": record.get("verdict"),
         "Why": record.get("reason"),
         "Claim": getattr(check, "rate", None),
-        "Exponent": estimate(record["exponent"], record["exponent_interval"]),
+        "Exponent": estimate(record["exponent"], record["exponent_interval"]) + kind,
         "Window slope": estimate(record["slope"], record["slope_interval"]),
         "Window": record["window"] and " to ".join(map(setting, record["window"])),
         "Statistic": record["statistic"],

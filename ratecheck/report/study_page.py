@@ -43,7 +43,8 @@ def tally(outcomes: Iterable[Outcome | str]) -> str:
     if counts["violated"] == total:
         return f"is violated in all {total} checks"
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    return f"holds in {holding} of {total} checks ({parts})"
+    lead = f"is violated in {counts['violated']}" if counts["violated"] else f"holds in {holding}"
+    return f"{lead} of {total} checks ({parts})"
 
 
 def study_page(
@@ -98,7 +99,8 @@ def _evidence(outcome: Outcome) -> Section:
     )
     title = " · ".join(label for label in labels if label)
     source = outcome.fit if outcome.check is None else outcome.check
-    facts, *charts = [Facts({})] if source is None else check_blocks(source, y_name=outcome.series.metric)
+    names = outcome.question.rate["variable"] if outcome.question.rate else "x", outcome.series.metric
+    facts, *charts = [Facts({})] if source is None else check_blocks(source, *names)
     assert isinstance(facts, Facts)
     ruling = {"Verdict": outcome.verdict, "Why": outcome.reason}  # the study's, which allows for hypotheses
     shown = {name: value for name, value in {**ruling, **facts.items, **ruling}.items() if value is not None}

@@ -21,6 +21,7 @@ from ratecheck.report import (
     render_page,
 )
 from ratecheck.report.exports import to_csv, to_latex
+from ratecheck.report.study_page import tally
 
 HOSTILE = '<script>alert("&")</script>'
 
@@ -76,3 +77,10 @@ def test_exports_keep_text_as_text():
     assert r"{[1]} & $-$0.5 \\" in latex
     assert latex.isascii()
     assert ",'=1+1\n" in to_csv(frame)
+
+
+def test_a_summary_leads_with_any_violation():
+    assert (
+        tally(["tight", "violated", "not_applicable"]) == "is violated in 1 of 2 checks (1 tight, 1 violated)"
+    )
+    assert tally(["tight", "inconclusive"]) == "holds in 1 of 2 checks (1 tight, 1 inconclusive)"
