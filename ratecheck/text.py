@@ -49,9 +49,14 @@ def without_latex(text: str) -> str:
     return MATHS.sub(spelt, text)
 
 
+def printable(text: str) -> str:
+    """Control characters could drive a terminal, and make an SVG invalid."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
 def plain_label(text: object) -> str:
     """Text that matplotlib shows as typed: it reads $…$ as maths, and a legend hides labels that start with _."""
-    label = "".join(c if c.isprintable() else " " for c in str(text)).replace("$", r"\$")
+    label = printable(str(text)).replace("$", r"\$")
     return "\N{ZERO WIDTH SPACE}" + label if label.startswith("_") else label
 
 

@@ -4,10 +4,9 @@ Exit status: 0, or 1 if a claim is violated, 2 for bad input, 3 if a replicate f
 """
 
 import argparse
-import importlib.machinery
-import importlib.util
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ratecheck.cli.run_options import add_run_options, given, run_options
@@ -43,10 +42,8 @@ def _find_study(path: Path, variable: str | None) -> "Study":
         raise ValueError(f"{path} is not a file")
     sys.path.insert(0, str(path.resolve().parent))  # as `python FILE` does, so the file finds its helpers
     # Not the file's own name, which could hide a library's.
-    loader = importlib.machinery.SourceFileLoader("__study__", str(path))
-    spec = importlib.util.spec_from_loader(loader.name, loader)
-    assert spec is not None
-    module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
+    module = sys.modules["__study__"] = ModuleType("__study__")
+    module.__file__ = str(path.absolute())
     # From the source itself: cached bytecode misses an edit of the same size within one second.
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     studies = {name: value for name, value in vars(module).items() if isinstance(value, Study)}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ratecheck.inference import display
 from ratecheck.tables.curves import Curve, Reading
 from ratecheck.tables.findings import Finding
-from ratecheck.tables.wording import names, printable, quoted, some
-from ratecheck.text import counted
+from ratecheck.tables.wording import names, quoted, some
+from ratecheck.text import counted, printable
 
 # Notes about a folder come from each of its files; the report and the JSON have them all.
 SHOWN_NOTES = 12

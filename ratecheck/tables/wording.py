@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
+from ratecheck.text import printable
+
 # Enough to find the place, few enough for one line.
 SHOWN = 6
 LONGEST_QUOTE = 70
@@ -27,8 +29,3 @@ def option(flag: str, *values: str) -> str:
     return " ".join(
         f"{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(printable(value))}" for value in values
     )
-
-
-def printable(text: str) -> str:
-    """Text from a file must not be able to drive the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

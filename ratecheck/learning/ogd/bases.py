@@ -146,12 +146,6 @@ evaluate_at_nodes = _by_basis(
 
 
 @lane_loop
-def write_features(basis: Waves, x: np.ndarray, out: np.ndarray) -> None:
-    for t in range(len(x)):
-        locate(basis, x, t, out[t])
-
-
-@lane_loop
 def evaluate_waves(
     basis: Waves, x: np.ndarray, weights: np.ndarray, values: np.ndarray, out: np.ndarray
 ) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ratecheck.inference.slope import regress
 from ratecheck.learning.steps import LogCorrected
 from ratecheck.report import draw_curve, draw_guide, legend, new_axes
 from ratecheck.runner import Outcome
@@ -100,7 +101,7 @@ def step_sum_slope(outcome: Outcome) -> float | None:
     x, (first, last) = outcome.series.x, outcome.fit.window
     x = x[(first <= x) & (x <= last)]
     schedule = LogCorrected(1.0, outcome.parameters["theta"], outcome.parameters.get("beta", 0.0))
-    return float(np.polyfit(np.log(x), -np.log(schedule.partial_sums(x)), 1)[0])
+    return regress(x, -np.log(schedule.partial_sums(x)))[0]
 
 
 def gap_to_step_sum(outcomes: Iterable[Outcome]) -> float | None:

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ratecheck.inference.slope import regress
 from ratecheck.report import Block, Chart, Page, Section, Table, draw_curve, legend, new_axes, prose
 from ratecheck.report.study_page import study_page, tally
 from ratecheck.runner import Outcome, StudyResult
@@ -70,7 +71,7 @@ class Comparison:
         if window is None:
             return None
         inside = (window[0] <= x) & (x <= window[1])
-        return float(np.polyfit(np.log(x[inside]), np.log(self.near[inside]), 1)[0])
+        return regress(x[inside], np.log(self.near[inside]))[0]
 
 
 def _proven(iterate: str, theta: float) -> float | None:
